@@ -1,0 +1,168 @@
+"""Reads the macro files in `sql/`: the one place where functions, options and defaults are written.
+
+The files are DuckDB SQL with three shorthands, which this module expands:
+
+- `@name` in a signature stands for a bundle of options from `options.sql`.
+- `@call` in a body is a struct of the function's name and all of its arguments, checked.
+- `$sql$ ... ${expression} ... $sql$` is text with the expressions' values put in. Between
+  them may stand `${if condition} ... ${else} ... ${end}`.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from . import sql
+
+_FOLDER = Path(sql.__file__).parent
+
+_STATEMENT = re.compile(r"^(?P<header>(?:--.*\n)*)(?P<text>CREATE MACRO (?s:.*?));$", re.M)
+_PUBLIC = re.compile(r"CREATE MACRO outlier\.(?P<name>[a-z]\w*)\((?P<options>.*?)^\)", re.S | re.M)
+_OPTION = re.compile(r"(\w+)(?: := (.+?))?,? +-- \[([\w|]+)\] (.+)")
+_BUNDLE = re.compile(r"^@(\w+)\n((?: +.+\n)+)", re.M)
+_TEMPLATE = re.compile(r"\$sql\$(.*?)\$sql\$", re.S)
+_HOLE = re.compile(r"\$\{((?:'[^']*'|[^'{}])*)\}")
+_TRAITS = re.compile(r"\n*^Traits: (.+)$", re.M)
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    default: str | None  # As SQL; None if the option is required.
+    check: str  # The name of a check in core/checks.sql, or choices divided by "|".
+    help: str
+
+    @property
+    def choices(self) -> list[str]:
+        return self.check.split("|") if "|" in self.check else []
+
+    def __str__(self) -> str:
+        return self.name if self.default is None else f"{self.name} := {self.default}"
+
+    def checked(self) -> str:
+        """SQL for the option's value, which fails if the value is not allowed."""
+        if self.choices:
+            return f"outlier._check_choice('{self.name}', {self.name}, {self.choices})"
+        return f"outlier._check_{self.check}('{self.name}', {self.name})"
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    family: str
+    kind: str  # "detector", "table" (any other table function) or "scalar"
+    runs_as: str  # "sql" or "python"
+    description: str
+    details: str
+    options: tuple[Option, ...]
+    traits: tuple[str, ...]
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name}({', '.join(map(str, self.options))})"
+
+
+@dataclass(frozen=True)
+class Macro:
+    name: str
+    statement: str
+    function: Function | None  # None for a helper, whose name begins with an underscore.
+
+
+def functions() -> dict[str, Function]:
+    """Every public function, by name."""
+    return {macro.name: macro.function for macro in macros() if macro.function}
+
+
+@cache
+def macros() -> tuple[Macro, ...]:
+    """Every macro, each after those that it calls."""
+    found = [
+        _macro(path.parent.name, match["header"], match["text"])
+        for path in sorted(_FOLDER.glob("*/*.sql"))
+        for match in _STATEMENT.finditer(path.read_text(encoding="utf-8"))
+    ]
+    listing = ", ".join(_listed(macro.function) for macro in found if macro.function)
+    by_name = {macro.name: macro for macro in found}
+    ordered: dict[str, Macro] = {}
+
+    def add(macro: Macro) -> None:
+        code = re.sub(r"'[^']*'", "", macro.statement)
+        for name in re.findall(r"\boutlier\.(\w+)\(", code)[1:]:
+            if name not in ordered:
+                add(by_name[name])
+        statement = macro.statement.replace("@functions", f"[{listing}]")
+        ordered[macro.name] = Macro(macro.name, statement, macro.function)
+
+    for macro in found:
+        add(macro)
+    return tuple(ordered.values())
+
+
+def _macro(family: str, header: str, text: str) -> Macro:
+    text = _TEMPLATE.sub(_concatenation, text)
+    public = _PUBLIC.match(text)
+    if not public:
+        return Macro(text.removeprefix("CREATE MACRO outlier.").partition("(")[0], text, None)
+
+    body = text[public.end() :]
+    prose = re.sub(r"^-- ?", "", header, flags=re.M)
+    traits = _TRAITS.search(prose)
+    description, _, details = _TRAITS.sub("", prose).strip().partition("\n\n")
+    is_detector = "outlier._rule(" in body or "outlier._bridge(" in body
+    function = Function(
+        name=public["name"],
+        family=family,
+        kind="detector" if is_detector else "table" if body.startswith(" AS TABLE") else "scalar",
+        runs_as="python" if "outlier._bridge" in body else "sql",
+        description=description.replace("\n", " "),
+        details=details,
+        options=tuple(_options(public["options"])),
+        traits=tuple(traits[1].split(", ")) if traits else (),
+    )
+    fields = "".join(f", '{option.name}': {option.checked()}" for option in function.options)
+    body = body.replace("@call", f"{{'function': '{family}.{function.name}'{fields}}}")
+    return Macro(function.name, f"CREATE MACRO outlier.{function.signature}{body}", function)
+
+
+def _options(lines: str) -> Iterator[Option]:
+    for line in filter(None, map(str.strip, lines.splitlines())):
+        if line.startswith("@"):
+            yield from _options(_bundles()[line[1:]])
+        elif option := _OPTION.fullmatch(line):
+            yield Option(*option.groups())
+        else:
+            raise ValueError(f"An option reads `name := default, -- [check] Help.`, not `{line}`")
+
+
+@cache
+def _bundles() -> dict[str, str]:
+    return dict(_BUNDLE.findall((_FOLDER / "options.sql").read_text(encoding="utf-8")))
+
+
+def _concatenation(template: re.Match[str]) -> str:
+    parts = _HOLE.split(template[1])
+    parts[::2] = [_literal(re.sub(r"\s+", " ", text)) for text in parts[::2]]
+    parts[1::2] = [
+        f", CASE WHEN {hole[3:]} THEN concat("
+        if hole.startswith("if ")
+        else {"else": ") ELSE concat(", "end": ") END, "}.get(hole, f", {hole}, ")
+        for hole in parts[1::2]
+    ]
+    return f"concat({''.join(parts)})"
+
+
+def _listed(function: Function) -> str:
+    """The function's row in `outlier.functions()`."""
+    texts = "name", "family", "kind", "runs_as", "description", "signature"
+    fields = [f"{text} := {_literal(getattr(function, text))}" for text in texts]
+    fields.append(f"options := {[option.name for option in function.options]}::VARCHAR[]")
+    fields.append(f"traits := {list(function.traits)}::VARCHAR[]")
+    return f"struct_pack({', '.join(fields)})"
+
+
+def _literal(text: str) -> str:
+    """Quote the project's own text. Users' text goes through sqlglot, which is slower to import."""
+    return "'" + text.replace("'", "''") + "'"

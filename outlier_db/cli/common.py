@@ -1,0 +1,26 @@
+"""What the commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+
+class UsageError(Exception):
+    """A fault in the user's input. The message names the cause and the fix."""
+
+
+@contextmanager
+def connect(database: Path | None, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection that spills to the system's temporary folder, not beside the user's files."""
+    if database and read_only and not database.exists():
+        raise UsageError(f"There is no database at {database}.")
+    with (
+        TemporaryDirectory(prefix="outlier-db-") as spill,
+        duckdb.connect(
+            database or ":memory:", read_only and bool(database), {"temp_directory": spill}
+        ) as con,
+    ):
+        yield con

@@ -1,0 +1,82 @@
+"""Puts the macros and UDFs on a DuckDB connection, and writes nothing to the user's database."""
+
+import re
+import threading
+from functools import cache
+from hashlib import sha256
+
+import duckdb
+
+from . import catalog
+
+DEFAULT_NAME = "outlier"
+
+_lock = threading.Lock()
+
+
+def register(con: duckdb.DuckDBPyConnection, name: str) -> None:
+    """Macros go to an in-memory database called `name`, which every cursor sees.
+
+    The work is done on a cursor of our own, since creating a macro inside the user's open write
+    transaction would abort it.
+    """
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        raise ValueError(f"name must be made of letters, digits and underscores, not {name!r}")
+    with _lock, con.cursor() as cursor:
+        if not _has_macros(cursor, name):
+            cursor.execute(f"ATTACH ':memory:' AS \"{name}\" (READ_WRITE)")
+            try:
+                cursor.execute(script(name))
+            except BaseException:
+                cursor.execute(f'DETACH "{name}"')
+                raise
+        _add_udfs(cursor)
+
+
+@cache
+def script(name: str) -> str:
+    """The statements that create every macro under `name`."""
+    statements = [macro.statement for macro in catalog.macros()]
+    statements.append(f"CREATE MACRO outlier._build() AS '{_build()}'")
+    return re.sub(r"\boutlier\.(?=\w+\()", f'"{name}".', ";\n".join(statements) + ";\n")
+
+
+def _build() -> str:
+    """Tells these macros from those of any other version."""
+    return sha256("".join(macro.statement for macro in catalog.macros()).encode()).hexdigest()[:16]
+
+
+def _has_macros(cursor: duckdb.DuckDBPyConnection, name: str) -> bool:
+    """Whether our macros already stand under `name`. Fails if anything else does."""
+    holders = cursor.execute(  # `name` is checked; binding it would make DuckDB import pandas.
+        f"""
+        SELECT 'database' FROM duckdb_databases() WHERE lower(database_name) = '{name.lower()}'
+        UNION ALL
+        SELECT 'schema' FROM duckdb_schemas()
+        WHERE lower(schema_name) = '{name.lower()}' AND database_name = current_database()
+        """
+    ).fetchall()
+    if not holders:
+        return False
+    try:
+        if cursor.execute(f'SELECT "{name}"._build()').fetchall() == [(_build(),)]:
+            return True
+    except (duckdb.CatalogException, duckdb.BinderException):
+        pass
+    raise ValueError(
+        f"This connection already has a {holders[0][0]} named {name}. Choose another name for the"
+        " functions: register(con, name='odb'), or --name odb on the command line."
+    )
+
+
+def _add_udfs(cursor: duckdb.DuckDBPyConnection) -> None:
+    from .bridge import UDFS
+
+    present = cursor.execute(
+        "SELECT function_name FROM duckdb_functions() WHERE starts_with(function_name, '__outlier')"
+    ).fetchall()
+    for name, (function, returns) in UDFS.items():
+        if (name,) not in present:
+            cursor.create_function(
+                name, function, None, returns, type="arrow", null_handling="special"
+            )

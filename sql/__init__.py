@@ -1,0 +1,1 @@
+"""The SQL macros, as package data. `outlier_db.catalog` reads them."""

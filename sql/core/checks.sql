@@ -1,0 +1,60 @@
+-- One check for each kind of option. A check returns the option in its one normal type, or
+-- fails while the statement is bound, before any row is read. NULL means "not given".
+
+CREATE MACRO outlier._refuse(option, given, wanted) AS
+    error(concat(option, ' must be ', wanted, ', not ', coalesce(given::VARCHAR, 'NULL')));
+
+CREATE MACRO outlier._as_list(given) AS
+    CASE WHEN typeof(given) LIKE '%]' THEN TRY_CAST(given AS VARCHAR[])
+         WHEN given IS NULL THEN []
+         ELSE [given::VARCHAR] END;
+
+CREATE MACRO outlier._check_table(option, given) AS
+    CASE WHEN given IS NULL AND option <> 'source' THEN NULL
+         WHEN typeof(given) = 'VARCHAR' AND given::VARCHAR <> '' THEN given::VARCHAR
+         ELSE outlier._refuse(option, given, 'the name of a table, view, CTE or file') END;
+
+-- DuckDB matches names without regard to the case of ASCII letters, and of no others.
+CREATE MACRO outlier._folded(name) AS
+    translate(name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz');
+
+CREATE MACRO outlier._check_names(option, given) AS
+    list_transform([outlier._as_list(given)], lambda names: list_transform(names, lambda name, i:
+        CASE WHEN coalesce(name, '') = ''
+             THEN outlier._refuse(option, names, 'a column name or a list of them')
+             WHEN list_position(list_transform(names, lambda other: outlier._folded(other)),
+                                outlier._folded(name)) < i
+             THEN error(concat('Column "', name, '" is repeated in ', option, '. Name it once.'))
+             ELSE name END))[1];
+
+CREATE MACRO outlier._check_columns(option, given) AS
+    CASE WHEN len(outlier._as_list(given)) > 0 THEN outlier._check_names(option, given)
+         ELSE outlier._refuse(option, given, 'a column name or a list of them') END;
+
+-- A list such as [-999, 0.5] spells its first code -999.0, which no text column holds.
+CREATE MACRO outlier._check_codes(option, given) AS
+    list_transform(outlier._as_list(given), lambda code:
+        CASE WHEN typeof(given) LIKE 'VARCHAR%' THEN code
+             ELSE regexp_replace(code, '\.0+$', '') END);
+
+CREATE MACRO outlier._number_if(option, given, is_valid, wanted) AS
+    CASE WHEN given IS NULL THEN NULL
+         WHEN is_valid AND typeof(given) <> 'BOOLEAN' THEN TRY_CAST(given AS DOUBLE)
+         ELSE outlier._refuse(option, given, wanted) END;
+
+CREATE MACRO outlier._check_number(option, given) AS
+    outlier._number_if(option, given, isfinite(TRY_CAST(given AS DOUBLE)), 'a finite number');
+
+CREATE MACRO outlier._check_count(option, given) AS
+    outlier._number_if(option, given,
+        TRY_CAST(given AS INTEGER) >= 1 AND TRY_CAST(given AS INTEGER) = TRY_CAST(given AS DOUBLE),
+        'a whole number from 1 to 2147483647')::INTEGER;
+
+CREATE MACRO outlier._check_choice(option, given, choices) AS
+    CASE WHEN list_contains(choices, lower(given::VARCHAR)) THEN lower(given::VARCHAR)
+         ELSE outlier._refuse(option, given, concat('one of ', list_aggregate(choices, 'string_agg', ', '))) END;
+
+CREATE MACRO outlier._check_flags(threshold, top) AS
+    CASE WHEN threshold IS NOT NULL AND top IS NOT NULL
+         THEN error('threshold and top are two ways to choose the flagged rows. Give only one.')
+         ELSE '' END;

@@ -1,0 +1,56 @@
+-- The rows that every table function starts from, and the columns that a detector ends with.
+
+-- The facade adds __outlier_position, to return rows in their first order.
+CREATE MACRO outlier._is_reserved(name) AS
+    starts_with(lower(name), '__outlier') AND name <> '__outlier_position';
+
+CREATE MACRO outlier._none_reserved(names) AS
+    CASE WHEN len(list_filter(names, lambda name: outlier._is_reserved(name))) = 0 THEN true
+         ELSE error(concat('Column names that begin __outlier are reserved. Rename ',
+                           list_filter(names, lambda name: outlier._is_reserved(name))[1], '.')) END;
+
+CREATE MACRO outlier._own_columns() AS 'COLUMNS(lambda c: NOT outlier._is_reserved(c))';
+
+-- A query for the table's own columns. Beside them stand {key} for each of `per`, and for each of
+-- `columns` its {name} as the table spells it and its {raw} value, NULL for a missing code.
+-- `role` is what DuckDB's message calls the table if it lacks a column.
+CREATE MACRO outlier._raw_input(call, name, role) AS $sql$
+    SELECT ${role}.* [[per: , ${role}.{} AS {key}]] [[columns: ,
+        concat(alias(${role}.{})) AS {name},
+        ${if len(call['missing']) > 0}
+            outlier._unless_code(${role}.{}, ${outlier._literal(call['missing']::VARCHAR)}::VARCHAR[])
+        ${else} ${role}.{} ${end} AS {raw}]]
+    FROM (
+        SELECT ${outlier._own_columns()}
+        FROM query_table(${outlier._literal(name)})
+        WHERE outlier._none_reserved([UNPACK(alias(COLUMNS(*)))])
+    ) AS ${role}
+$sql$;
+
+-- The baseline's raw input, checked against the source's, which must be in __outlier_raw.
+CREATE MACRO outlier._raw_baseline(call) AS $sql$ (
+    SELECT * FROM (${outlier._raw_input(call, call['baseline'], 'baseline')})
+    WHERE [[columns AND:
+        outlier._same_unit({name}, typeof((SELECT {raw} FROM __outlier_raw)), typeof({raw}))]]
+) $sql$;
+
+-- Adds {number} and {rest} to a raw input: see numbers.sql.
+CREATE MACRO outlier._with_numbers(relation) AS $sql$
+    SELECT * [[columns: , outlier._remainder({raw}, {number}) AS {rest}]]
+    FROM (SELECT * [[columns: , outlier._number({raw}, {name}) AS {number}]] FROM ${relation})
+$sql$;
+
+-- A detector's result, from a relation with the user's columns and __outlier_score, __outlier_flag,
+-- __outlier_column and __outlier_reason. The results of an earlier call step aside.
+CREATE MACRO outlier._verdicts(relation) AS $sql$
+    SELECT * RENAME (
+        outlier_score AS previous_outlier_score, is_outlier AS previous_is_outlier,
+        outlier_column AS previous_outlier_column, outlier_reason AS previous_outlier_reason,
+        __outlier_score AS outlier_score, __outlier_flag AS is_outlier,
+        __outlier_column AS outlier_column, __outlier_reason AS outlier_reason)
+    FROM (
+        SELECT ${outlier._own_columns()},
+            __outlier_score, __outlier_flag, __outlier_column, __outlier_reason
+        FROM ${relation}
+    )
+$sql$;

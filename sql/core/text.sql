@@ -1,0 +1,37 @@
+-- Helpers for the macros that write SQL for query().
+--
+-- `[[columns AND: isfinite({number})]]` in a template repeats its text for each of the call's
+-- `columns` (or `per`), with the separator before the colon between. There, `{word}` is that
+-- column's own internal name, __outlier_word_1 for the first, and `{}` is its quoted name.
+-- All repeats are expanded in one pass at the end, because binding a lambda for each is slow.
+--
+-- Users' text enters only through `{}`, which is filled in last, and through _literal.
+
+CREATE MACRO outlier._render(call, template) AS list_aggregate(list_transform(
+    list_transform(string_split(template, ']]'), lambda piece: regexp_extract(
+        piece, '(?s)^(.*?)(?:\[\[(per|columns)([^:]*):(.*))?$', ['text', 'over', 'separator', 'body'])),
+    lambda part: concat(part['text'], list_aggregate(list_transform(
+        CASE part['over'] WHEN 'per' THEN call['per'] WHEN 'columns' THEN call['columns'] END,
+        lambda name, place: concat(CASE WHEN place > 1 THEN part['separator'] END, replace(
+            regexp_replace(part['body'], '\{(\w+)\}', '__outlier_\1_' || place, 'g'),
+            '{}', '"' || replace(name, '"', '""') || '"'))), 'string_agg', ''))), 'string_agg', '');
+
+-- Anything that SQL or _render could take for syntax travels as hexadecimal.
+CREATE MACRO outlier._literal(text) AS
+    CASE WHEN regexp_full_match(text, '[\w ./:+-]*') THEN '''' || text || ''''
+         ELSE 'decode(unhex(''' || hex(text) || '''))' END;
+
+-- NULL is a key like any other.
+CREATE MACRO outlier._same_group(a, b) AS
+    $sql$ true [[per: AND ${a}.{key} IS NOT DISTINCT FROM ${b}.{key}]] $sql$;
+
+-- Join each row of `a` to the one row of `b` for its peer group, or to NULLs. Without keys, a
+-- cross product is far quicker than LEFT JOIN ... ON true.
+CREATE MACRO outlier._join_group(call, a, b) AS $sql$
+    ${if len(call['per']) > 0} LEFT JOIN ${b} ON ${outlier._same_group(a, b)}
+    ${else} CROSS JOIN (SELECT ${b}.* FROM (SELECT 1) LEFT JOIN ${b} ON true) AS ${b} ${end}
+$sql$;
+
+CREATE MACRO outlier._all_but_keys(call, relation) AS $sql$
+    ${relation}.* ${if len(call['per']) > 0} EXCLUDE ([[per,: {key}]]) ${end}
+$sql$;

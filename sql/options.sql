@@ -1,0 +1,40 @@
+-- The options that functions share. In a signature, the loader replaces `@name` by the lines of
+-- that bundle. The word in brackets names the option's check in core/checks.sql, or its choices.
+
+@source
+    source,            -- [table] A table, view, CTE or file, by name.
+
+@columns
+    @source
+    columns,           -- [columns] One column name or a list of them.
+
+@per
+    per := NULL,       -- [names] Columns that define peer groups. Each group is fitted alone.
+
+@missing
+    missing := NULL,   -- [codes] Values to treat as NULL, such as `[-999]`.
+
+@baseline
+    baseline := NULL,  -- [table] Fit on this other table, and apply the fit to `source`.
+
+@flags
+    threshold := NULL, -- [number] Flag scores above this, in place of the default cut.
+    top := NULL,       -- [count] Instead, flag each group's n highest scores, and ties.
+
+@detector
+    @per
+    @flags
+    @baseline
+    @missing
+
+@side
+    side := 'both',    -- [both|low|high] Which side of the usual value counts.
+
+@k
+    k := NULL,         -- [count] Neighbours. By default min(20, (n - 1) // 2) for n peers.
+
+@scale
+    scale := 'zscore', -- [zscore|minmax|robust|none] How columns are put on one scale.
+
+@metric
+    metric := 'euclidean', -- [euclidean|manhattan] The distance between two rows.

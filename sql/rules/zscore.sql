@@ -1,0 +1,27 @@
+-- Distance from the mean, in standard deviations.
+--
+-- Choose it for roughly normal columns with few outliers; large ones inflate the deviation and
+-- can hide each other.
+--
+-- Score: the largest `|x - mean| / sd` over the columns, with the sample standard deviation.
+-- Among n rows no score can pass `(n - 1) / √n`, so a group too small to reach the cut (under 11
+-- rows, by default) is not judged. A baseline needs two rows.
+--
+-- Default cut: 3.
+--
+-- Cost: linear.
+CREATE MACRO outlier.zscore(
+    @columns
+    @side
+    @detector
+) AS TABLE FROM query(outlier._rule(@call,
+    statistics := ['avg({x}) AS {centre}, stddev_samp({x}) AS {spread}'],
+    score := concat('outlier._in_spreads(', outlier._on_side(lower(side), '{deviation}'), ', {spread})'),
+    cut := 3,
+    needed := CASE WHEN baseline IS NOT NULL THEN 2
+                   WHEN top IS NOT NULL THEN 3
+                   ELSE outlier._rows_to_reach(coalesce(TRY_CAST(threshold AS DOUBLE), 3)) END));
+
+-- The least n for which (n - 1) / √n exceeds z.
+CREATE MACRO outlier._rows_to_reach(z) AS
+    least(greatest(floor(pow((z + sqrt(z * z + 4)) / 2, 2) + 1e-9) + 1, 2), 1e18)::BIGINT;

@@ -1,0 +1,36 @@
+import duckdb
+import pytest
+
+import outlier_db
+from tests.support import ROOT, Database
+
+
+@pytest.fixture(scope="session")
+def _shared_database():
+    with duckdb.connect() as con:
+        outlier_db.register(con)
+        yield con
+
+
+@pytest.fixture
+def db(_shared_database):
+    """A cursor with the functions. Its temporary tables end with the test."""
+    with _shared_database.cursor() as cursor:
+        yield Database(cursor)
+
+
+@pytest.fixture
+def own_db():
+    """A whole database, for tests that change its settings."""
+    with duckdb.connect() as con:
+        outlier_db.register(con)
+        yield Database(con)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public data sets, which are not part of the project."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not beside the checkout")
+    return folder

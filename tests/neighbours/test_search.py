@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from scipy.spatial import cKDTree
+
+from outlier_db.udfs import parallel
+from outlier_db.udfs.groups import Groups, Rows
+from outlier_db.udfs.neighbours.search import nearest
+from outlier_db.udfs.neighbours.tree import build
+from tests.references import awkward_points, neighbours
+
+
+def tree_of(parts):
+    return build(Rows(np.vstack(parts), Groups.of_sizes([len(part) for part in parts])))
+
+
+def members_by_query(found):
+    return [
+        members for lists in found.lists for members in np.split(lists.members, lists.ends[:-1])
+    ]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("seed", range(10))
+def test_radii_and_tied_members_in_many_groups(seed, metric):
+    random = np.random.default_rng(seed)
+    columns = int(random.choice([1, 2, 7, 30]))
+    fitted = [
+        awkward_points(seed + group, int(random.integers(9, 300)), columns) for group in range(6)
+    ]
+    asked = [np.vstack([part[:7], part[:9] + 0.5]) for part in fitted]
+    asked[2] = asked[2][:0]
+    counts = random.integers(1, 9, 6)
+
+    tree, queries = tree_of(fitted), tree_of(asked)
+    found = nearest(tree, queries, counts, counts, metric == "manhattan", with_lists=True)
+    members = members_by_query(found)
+    points = np.split(tree.point_of_row, np.cumsum([len(part) for part in fitted]))
+    rows = iter(queries.point_of_row)
+    for group in range(6):
+        _, radii, near = neighbours(fitted[group], counts[group], metric, asked[group])
+        for radius, chosen, query in zip(radii, near, rows, strict=False):
+            assert found.radii[query] == pytest.approx(radius, rel=1e-12)
+            assert sorted(members[query]) == sorted(set(points[group][chosen]))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_groups_larger_than_a_task(seed):
+    parts = [awkward_points(seed, rows, 3) for rows in (40, 90_000, 50, 40_000, 60)]
+    with parallel.running(3):
+        tree = tree_of(parts)
+        counts = np.full(5, 4)
+        radii = nearest(tree, tree, counts, counts, False, with_lists=False).radii
+    np.testing.assert_array_equal(tree.points[tree.point_of_row], np.vstack(parts))
+    distinct = [np.unique(part, axis=0, return_counts=True) for part in parts]
+    assert len(tree.points) == sum(len(points) for points, _ in distinct)
+    expected = [
+        cKDTree(np.repeat(points, np.minimum(copies, 4), axis=0)) for points, copies in distinct
+    ]
+    expected = [index.query(part, 4)[0][:, -1] for index, part in zip(expected, parts, strict=True)]
+    np.testing.assert_allclose(radii[tree.point_of_row], np.concatenate(expected), rtol=1e-12)
+
+
+def test_more_ties_than_the_first_buffer_holds():
+    tree = tree_of([np.eye(150)])
+    found = nearest(tree, tree, np.array([2]), np.array([2]), False, with_lists=True)
+    assert [len(members) for members in members_by_query(found)] == [150] * 150
+
+
+def test_the_tree_does_not_depend_on_row_order():
+    values = awkward_points(3, 5000, 3)
+    shuffled = np.random.default_rng(0).permutation(values)
+    np.testing.assert_array_equal(tree_of([values]).points, tree_of([shuffled]).points)

@@ -1,0 +1,1 @@
+"""Methods as functions of NumPy arrays. Nothing here imports duckdb."""

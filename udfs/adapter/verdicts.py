@@ -1,0 +1,49 @@
+"""A detector's four result columns, as they are filled in and as Arrow."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ..groups import Array
+from .table import Table
+
+
+class Verdicts:
+    """Every row starts as not judged, and only a score changes that."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        count = len(table.ids)
+        self.scores = np.full(count, np.nan)
+        self.flags = np.zeros(count, np.bool_)
+        self._columns = np.full(count, -1, np.int32)
+        self._reasons = np.full(count, -1, np.int32)
+        self._sentences: list[str] = []
+
+    def blame(self, rows: Array, columns: Array) -> None:
+        self._columns[rows] = columns
+
+    def say(self, rows: Array, sentences: Sequence[str], which: Array) -> None:
+        """Give row `rows[i]` the reason `sentences[which[i]]`."""
+        self._reasons[rows] = len(self._sentences) + which
+        self._sentences.extend(sentences)
+
+    def to_arrow(self) -> pa.Array:
+        """A list of verdicts for each group."""
+        not_judged = np.isnan(self.scores)
+        fields = {
+            "__outlier_id": pa.array(self._table.ids),
+            "__outlier_score": pa.array(self.scores, mask=not_judged),
+            "__outlier_flag": pa.array(self.flags, mask=not_judged),
+            "__outlier_column": _texts(
+                [column.name for column in self._table.columns], self._columns
+            ),
+            "__outlier_reason": _texts(self._sentences, self._reasons),
+        }
+        rows = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+        return pa.LargeListArray.from_arrays(self._table.groups.starts, rows)
+
+
+def _texts(choices: list[str], which: Array) -> pa.Array:
+    return pa.array(choices, pa.string()).take(pa.array(which, mask=which < 0))

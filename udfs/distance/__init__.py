@@ -1,0 +1,1 @@
+"""Detectors that judge a row by its distance to other rows."""

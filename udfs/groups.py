@@ -1,0 +1,96 @@
+"""Many peer groups in one array, so that no Python loop runs over groups."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Group `g` owns the rows from `starts[g]` up to `starts[g + 1]`.
+
+    The statistics take one value a row, and need at least one row in every group.
+    """
+
+    starts: Array
+
+    @classmethod
+    def of_sizes(cls, sizes: Array) -> "Groups":
+        return cls(np.concatenate(([0], np.cumsum(sizes, dtype=np.int64))))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.diff(self.starts)
+
+    def repeat(self, per_group: Array) -> Array:
+        """Give each row its group's entry. The result may be a read-only view."""
+        if len(self) == 1:
+            return np.broadcast_to(per_group, (self.starts[1], *per_group.shape[1:]))
+        return np.repeat(per_group, self.sizes, axis=0)
+
+    def owners(self, rows: Array) -> Array:
+        """The group of each of these row numbers."""
+        return np.searchsorted(self.starts, rows, side="right") - 1
+
+    def select(self, rows: Array) -> "Groups":
+        """The same groups, holding only these ascending row numbers."""
+        return Groups(np.searchsorted(rows, self.starts))
+
+    def sum(self, values: Array) -> Array:
+        return np.add.reduceat(values, self.starts[:-1], axis=0)
+
+    def sort(self, values: Array) -> Array:
+        """Sort within each group."""
+        if len(self) == 1:
+            return np.sort(values)
+        ordered = np.empty_like(values)
+        for rows in self._matrices():
+            ordered[rows] = np.sort(values[rows], axis=1)
+        return ordered
+
+    def argsort(self, values: Array) -> Array:
+        """The row numbers that sort within each group."""
+        order = np.empty(len(values), np.int64)
+        for rows in self._matrices():
+            order[rows] = np.argsort(values[rows], axis=1) + rows[:, :1]
+        return order
+
+    def lower_quantile(self, ordered: Array, share: float) -> Array:
+        """The value at or just below this quantile, given values sorted within each group."""
+        return ordered[self.starts[:-1] + (share * (self.sizes - 1)).astype(np.int64)]
+
+    def quantile(self, ordered: Array, share: float) -> Array:
+        """The interpolated quantile, given values sorted within each group."""
+        part, whole = np.modf(share * (self.sizes - 1))
+        below = self.starts[:-1] + whole.astype(np.int64)
+        return ordered[below] + part * (ordered[below + (part > 0)] - ordered[below])
+
+    def _matrices(self) -> Iterator[Array]:
+        """Row numbers, as one (groups, size) matrix for each size: at most sqrt(2n) of them."""
+        by_size = np.argsort(self.sizes, kind="stable")
+        for same in np.split(by_size, np.flatnonzero(np.diff(self.sizes[by_size])) + 1):
+            if len(same):
+                yield self.starts[same, None] + np.arange(self.sizes[same[0]])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """An array whose first axis is divided among groups."""
+
+    values: Array
+    groups: Groups
+
+    def select(self, rows: Array) -> "Rows":
+        """Only these ascending row numbers."""
+        if len(rows) == len(self.values):
+            return self
+        return Rows(self.values[rows], self.groups.select(rows))

@@ -1,0 +1,1 @@
+"""The one exact neighbour search, which every method that needs neighbours shares."""

@@ -1,0 +1,96 @@
+"""Exact nearest neighbours, with every tie at the last distance kept."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import lanes, parallel
+from ..groups import Array, Groups
+from ..tolerance import TIE
+from .tree import Tree
+from .walk import COUNT, FIRST, LAST, walk
+
+_MAX_TASK_BLOCKS = 2048
+_MIN_TASKS = 16
+
+
+@dataclass(frozen=True)
+class Lists:
+    """The neighbours of a run of adjacent queries."""
+
+    first: int  # the first of those queries
+    ends: Array  # query `first + i` has `members[ends[i - 1]:ends[i]]`
+    members: Array  # points of the tree searched
+
+
+@dataclass(frozen=True)
+class Found:
+    radii: Array  # one for each query
+    lists: list[Lists]
+
+
+def nearest(
+    tree: Tree,
+    queries: Tree,
+    counts: Array,
+    caps: Array,
+    manhattan: bool,
+    with_lists: bool,
+) -> Found:
+    """For each point of `queries`, the least radius that holds `counts[g]` rows of its group.
+
+    A query that is also in `tree` counts itself and its copies. The radius is infinite where
+    the group has too few rows. No point counts for more than `caps[g] <= counts[g]` rows. The
+    queries come as a tree, because that collapses their copies and puts near ones side by side.
+    """
+    blocks = _blocks(queries.groups, counts, caps)
+    width = tree.points.shape[1]
+    radii, ends = np.empty(len(queries.points)), np.empty(len(queries.points), np.int64)
+    most_points = int(tree.groups.sizes.max(initial=0)) + 1
+    slack = (1 + TIE) ** (1 if manhattan else 2)
+    index = tree.points, tree.weights, tree.nodes, tree.boxes, _leaf_points(width)
+
+    def search(span: slice) -> list[Lists]:
+        todo, lists = blocks[span], []
+        most = int(todo[:, COUNT].max())
+        scratch = _aligned(width), _aligned(most), *np.empty((3, most_points), np.int32)
+        room = with_lists * (len(todo) + 2) * lanes.WIDTH * (most + 1)
+        while len(todo):
+            parallel.checkpoint()
+            members = np.empty(room, np.int32)
+            done = walk(
+                *index, queries.points, todo, manhattan, slack,
+                radii, ends, members, *scratch,
+            )  # fmt: skip
+            if not done:  # Ties gave a single block more neighbours than there is room for.
+                room *= 4
+            elif with_lists:
+                first, last = todo[0, FIRST], todo[done - 1, LAST]
+                members.resize(ends[last - 1], refcheck=False)
+                lists.append(Lists(first, ends[first:last], members))
+            todo = todo[done:]
+        return lists
+
+    size = int(np.clip(len(blocks) // _MIN_TASKS, 64, _MAX_TASK_BLOCKS))
+    parts = parallel.each(search, parallel.slices(len(blocks), size))
+    return Found(radii, [lists for part in parts for lists in part])
+
+
+def _leaf_points(width: int) -> int:
+    """Scan a node this small whole. The more columns, the less a further cut prunes."""
+    return int(np.clip(16 * width, 32, 128))
+
+
+def _blocks(groups: Groups, counts: Array, caps: Array) -> Array:
+    """Cut each group's queries into blocks of one query a lane: FIRST, LAST, ROOT, COUNT, CAP."""
+    blocks = Groups.of_sizes(-(-groups.sizes // lanes.WIDTH))
+    roots = blocks.repeat(np.arange(len(groups)))
+    first = groups.starts[roots] + lanes.WIDTH * (np.arange(len(roots)) - blocks.starts[roots])
+    last = np.minimum(first + lanes.WIDTH, groups.starts[roots + 1])
+    return np.stack([first, last, roots, counts[roots], caps[roots]], axis=1)
+
+
+def _aligned(vectors: int) -> Array:
+    """Room for this many vectors, none of which straddles a cache line."""
+    room = np.empty(vectors * lanes.WIDTH + 8)
+    return room[-room.ctypes.data % 64 // 8 :]

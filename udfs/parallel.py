@@ -1,0 +1,80 @@
+"""One thread pool for all kernels, and the means to abandon a run between its slices."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class _Run:
+    threads: int = 1
+    interrupted: Callable[[], bool] = lambda: False
+    abandoned: threading.Event = field(default_factory=threading.Event)
+
+
+_run: ContextVar[_Run] = ContextVar("run")
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix="outlier-db")
+
+
+if hasattr(os, "register_at_fork"):  # A forked child has the pool but none of its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+@contextmanager
+def running(threads: int, interrupted: Callable[[], bool] = lambda: False) -> Iterator[None]:
+    """Let `each` use this many threads, and give up as soon as `interrupted()` is true."""
+    run = _Run(threads, interrupted)
+    token = _run.set(run)
+    try:
+        yield
+    finally:
+        run.abandoned.set()
+        _run.reset(token)
+
+
+def checkpoint() -> None:
+    """End the current task if nobody waits for it any longer. Long loops call this."""
+    run = _run.get(None)
+    if run and (run.abandoned.is_set() or run.interrupted()):
+        raise KeyboardInterrupt
+
+
+def each(task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Apply `task` to every item on the pool. A task must not itself call `each`."""
+    work = list(enumerate(items))
+    results: dict[int, Result] = {}
+    queue = iter(work)
+
+    def drain() -> None:
+        for position, item in queue:
+            checkpoint()
+            results[position] = task(item)
+
+    threads = _run.get(_Run()).threads
+    busy = {_pool(threads).submit(copy_context().run, drain) for _ in work[:threads]}
+    while busy:
+        done, busy = wait(busy, _POLL_SECONDS, FIRST_EXCEPTION)
+        for future in done:
+            future.result()
+        checkpoint()
+    return [results[position] for position in range(len(work))]
+
+
+def slices(count: int, size: int) -> list[slice]:
+    """Cut `range(count)` into runs of at most `size`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
