@@ -90,7 +90,7 @@ def macros() -> tuple[Macro, ...]:
 
     def add(macro: Macro) -> None:
         code = re.sub(r"'[^']*'", "", macro.statement)
-        for name in re.findall(r"\boutlier\.(\w+)\(", code)[1:]:
+        for name in re.findall(r"\boutlier\.(\w+)", code)[1:]:
             if name not in ordered:
                 add(by_name[name])
         statement = macro.statement.replace("@functions", f"[{listing}]")
@@ -105,7 +105,7 @@ def _macro(family: str, header: str, text: str) -> Macro:
     text = _TEMPLATE.sub(_concatenation, text)
     public = _PUBLIC.match(text)
     if not public:
-        return Macro(text.removeprefix("CREATE MACRO outlier.").partition("(")[0], text, None)
+        return Macro(re.findall(r"outlier\.(\w+)", text)[0], text, None)
 
     body = text[public.end() :]
     prose = re.sub(r"^-- ?", "", header, flags=re.M)

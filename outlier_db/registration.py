@@ -38,7 +38,7 @@ def script(name: str) -> str:
     """The statements that create every macro under `name`."""
     statements = [macro.statement for macro in catalog.macros()]
     statements.append(f"CREATE MACRO outlier._build() AS '{_build()}'")
-    return re.sub(r"\boutlier\.(?=\w+\()", f'"{name}".', ";\n".join(statements) + ";\n")
+    return re.sub(r"\boutlier\.(?=\w+\s*\()", f'"{name}".', ";\n".join(statements) + ";\n")
 
 
 def _build() -> str:

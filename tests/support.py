@@ -74,7 +74,7 @@ class Database:
         return self.con.execute(query).fetchall()
 
     def query(self, query):
-        return Result(self.con.execute(query).to_arrow_table().to_pydict())
+        return Result(self.con.sql(query).to_arrow_table().to_pydict())
 
     def run(self, function, columns, source="t", **options):
         return self.query(f"FROM {call(function, source, columns, **options)} ORDER BY id")

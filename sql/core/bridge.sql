@@ -3,36 +3,35 @@
 -- A UDF sees 2,048 rows at a time, so each peer group travels as one row holding a list. The
 -- source's rows are numbered once, and the verdicts are joined back on that number.
 
-CREATE MACRO outlier._described(name, type) AS
-    {'name': name, 'kind': outlier._kind(type), 'noise': outlier._noise(type)};
-
 -- One row for each group of a numbered raw input. The few rows that a DOUBLE cannot hold exactly
 -- send their remainders in a list of their own, which costs nothing where there are none.
-CREATE MACRO outlier._packed(relation) AS $sql$
+CREATE MACRO outlier._packed(call, relation) AS $sql$
     SELECT [[per: {key},]] struct_pack(
         numbers := list(struct_pack(__outlier_id [[columns: , {number}]])),
         rests := list(struct_pack(__outlier_id [[columns: , {rest}]]))
             FILTER ([[columns OR: {rest} <> 0]]),
-        columns := list_value([[columns,: outlier._described(any_value({name}), typeof(any_value({raw})))]])
+        columns := (
+            SELECT list_value([[columns,: struct_pack(
+                name := {name}, kind := outlier._kind({raw}), noise := outlier._noise({raw}))]])
+            FROM ${relation} LIMIT 1)
     ) AS __outlier_group
     FROM (${outlier._with_numbers(relation)})
-    GROUP BY ALL
-    HAVING count(*) > 0
+    ${if len(call['per']) > 0} GROUP BY [[per,: {key}]] ${else} HAVING count(*) > 0 ${end}
 $sql$;
 
 CREATE MACRO outlier._bridge(arguments) AS
 list_transform([arguments], lambda call: outlier._render(call, $sql$
     ${outlier._check_flags(call['threshold'], call['top'])}
-    WITH __outlier_raw AS MATERIALIZED (
-        SELECT *, row_number() OVER () AS __outlier_id
-        FROM (${outlier._raw_input(call, call['source'], 'source')})
+    WITH __outlier_rows AS MATERIALIZED (
+        SELECT *, row_number() OVER () AS __outlier_id FROM (${outlier._table(call['source'])})
     ),
-    __outlier_groups AS (${outlier._packed('__outlier_raw')}),
+    __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows', 'source')}),
+    __outlier_groups AS (${outlier._packed(call, '__outlier_raw')}),
     ${if call['baseline'] IS NOT NULL}
-        __outlier_past AS (
+        __outlier_past AS NOT MATERIALIZED (
             SELECT *, row_number() OVER () AS __outlier_id FROM ${outlier._raw_baseline(call)}
         ),
-        __outlier_past_groups AS (${outlier._packed('__outlier_past')}),
+        __outlier_past_groups AS (${outlier._packed(call, '__outlier_past')}),
         __outlier_pairs AS (
             SELECT __outlier_groups.__outlier_group, __outlier_past_groups.__outlier_group AS baseline
             FROM __outlier_groups
@@ -47,5 +46,5 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
             __outlier_group, baseline), max_depth := 2)
         FROM __outlier_pairs
     )
-    ${outlier._verdicts('__outlier_raw LEFT JOIN __outlier_verdicts USING (__outlier_id)')}
+    ${outlier._verdicts('__outlier_rows LEFT JOIN __outlier_verdicts USING (__outlier_id)')}
 $sql$))[1];

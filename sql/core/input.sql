@@ -4,34 +4,33 @@
 CREATE MACRO outlier._is_reserved(name) AS
     starts_with(lower(name), '__outlier') AND name <> '__outlier_position';
 
-CREATE MACRO outlier._none_reserved(names) AS
-    CASE WHEN len(list_filter(names, lambda name: outlier._is_reserved(name))) = 0 THEN true
-         ELSE error(concat('Column names that begin __outlier are reserved. Rename ',
-                           list_filter(names, lambda name: outlier._is_reserved(name))[1], '.')) END;
+-- A query for a table, refused if it has a reserved name. COLUMNS() does not allow error(), so
+-- the message is raised, while the statement is bound, as a failed cast.
+CREATE MACRO outlier._table(name) AS $sql$
+    SELECT COLUMNS(lambda c: CASE WHEN outlier._is_reserved(c)
+        THEN ('Column names that begin __outlier are reserved. Rename ' || c)::BOOLEAN ELSE true END)
+    FROM query_table(${outlier._literal(name)})
+$sql$;
 
 CREATE MACRO outlier._own_columns() AS 'COLUMNS(lambda c: NOT outlier._is_reserved(c))';
 
--- A query for the table's own columns. Beside them stand {key} for each of `per`, and for each of
--- `columns` its {name} as the table spells it and its {raw} value, NULL for a missing code.
--- `role` is what DuckDB's message calls the table if it lacks a column.
-CREATE MACRO outlier._raw_input(call, name, role) AS $sql$
+-- A query that adds {key} for each of `per`, and for each of `columns` its {name} as the table
+-- spells it and its {raw} value, NULL for a missing code. `role` is what DuckDB's message calls
+-- the relation if it lacks a column.
+CREATE MACRO outlier._with_raw(call, relation, role) AS $sql$
     SELECT ${role}.* [[per: , ${role}.{} AS {key}]] [[columns: ,
         concat(alias(${role}.{})) AS {name},
         ${if len(call['missing']) > 0}
             outlier._unless_code(${role}.{}, ${outlier._literal(call['missing']::VARCHAR)}::VARCHAR[])
         ${else} ${role}.{} ${end} AS {raw}]]
-    FROM (
-        SELECT ${outlier._own_columns()}
-        FROM query_table(${outlier._literal(name)})
-        WHERE outlier._none_reserved([UNPACK(alias(COLUMNS(*)))])
-    ) AS ${role}
+    FROM (${relation}) AS ${role}
 $sql$;
 
--- The baseline's raw input, checked against the source's, which must be in __outlier_raw.
+-- The baseline with its raw values, checked against the source's, which must be in __outlier_raw.
 CREATE MACRO outlier._raw_baseline(call) AS $sql$ (
-    SELECT * FROM (${outlier._raw_input(call, call['baseline'], 'baseline')})
-    WHERE [[columns AND:
-        outlier._same_unit({name}, typeof((SELECT {raw} FROM __outlier_raw)), typeof({raw}))]]
+    SELECT * FROM (${outlier._with_raw(call, outlier._table(call['baseline']), 'baseline')})
+    WHERE [[columns AND: outlier._same_unit(
+        {name}, outlier._kind((SELECT {raw} FROM __outlier_raw)), outlier._kind({raw}))]]
 ) $sql$;
 
 -- Adds {number} and {rest} to a raw input: see numbers.sql.

@@ -24,7 +24,8 @@ CREATE MACRO outlier._in_spreads(gap, spread) AS
 CREATE MACRO outlier._rule(arguments, statistics, score, cut, needed) AS
 list_transform([arguments], lambda call: outlier._render(call, $sql$
     ${outlier._check_flags(call['threshold'], call['top'])}
-    WITH __outlier_raw AS NOT MATERIALIZED (${outlier._raw_input(call, call['source'], 'source')}),
+    WITH __outlier_rows AS NOT MATERIALIZED (${outlier._table(call['source'])}),
+    __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows', 'source')}),
     __outlier_source AS NOT MATERIALIZED (${outlier._with_numbers('__outlier_raw')}),
     __outlier_fitted AS NOT MATERIALIZED (
         SELECT *
@@ -36,7 +37,7 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
     __outlier_compared AS (
         SELECT __outlier_source.*, ${outlier._all_but_keys(call, '__outlier_statistics')},
             [[columns: ${outlier._centred()} AS {x},
-                outlier._noise(typeof({raw})) * abs({origin}) / {unit} AS {noise},
+                outlier._noise({raw}) * abs({origin}) / {unit} AS {noise},
                 CASE WHEN {spread} <= {noise} AND abs({x} - {centre}) <= {noise} THEN 0
                      ELSE {x} - {centre} END AS {deviation},]]
             [[columns OR: isinf({number})]] AS __outlier_is_infinite
@@ -80,7 +81,7 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
             WHEN isinf({number})
               OR NOT __outlier_is_infinite AND outlier._reaches({score}, __outlier_score)
             THEN struct_pack(
-                name := {name}, kind := outlier._kind(typeof({raw})), number := {number},
+                name := {name}, kind := outlier._kind({raw}), number := {number},
                 rest := {rest}, origin := {origin}, centre := {centre} * {unit},
                 gap := {deviation} * {unit})]]
         END END AS __outlier_blame

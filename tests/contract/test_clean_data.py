@@ -60,6 +60,9 @@ def test_the_unit_does_not_matter(detector, factor):
         "make_timestamp_ns(1700000000000000000 + n)",
         "(n / 100)::DECIMAL(9, 2)",
         "n::FLOAT",
+        "n::USMALLINT",
+        "(TIMESTAMP '2200-01-01' + to_seconds(n))::TIMESTAMP_S",
+        "make_timestamp_ns(1700000000000000000 + n)::TIMESTAMPTZ_NS",
     ],
 )
 def test_offsets_and_types_do_not_matter(db, detector, shifted):

@@ -101,5 +101,5 @@ def test_a_baseline_must_have_the_same_columns(db, detector):
     with pytest.raises(duckdb.Error, match='"baseline" does not have a column named "x1"'):
         detector.run(baseline="past")
     db.define("SELECT x0, DATE '2020-01-01' AS x1 FROM t", "past")
-    with pytest.raises(duckdb.Error, match='"x1" is DOUBLE in source but DATE in baseline'):
+    with pytest.raises(duckdb.Error, match='"x1" holds numbers in source but dates in baseline'):
         detector.run(baseline="past")

@@ -1,0 +1,1 @@
+"""Times the product beside its peers, in one run. See docs/benchmarks.md."""
