@@ -17,7 +17,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (all)")
     parser.add_argument("--data", type=Path, help="the public data sets; without, they are skipped")
-    parser.add_argument("--only", default="", metavar="TEXT", help="the inputs whose names hold this")
+    parser.add_argument(
+        "--only", default="", metavar="TEXT", help="the inputs whose names hold this"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"no suite is called {unknown.pop()}")

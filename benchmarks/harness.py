@@ -88,7 +88,9 @@ class Bench:
     def labelled(self, name: str) -> tuple[Array, Array]:
         """The columns and labels of a public data set."""
         assert self.data
-        columns = self.con.read_parquet(str(self.data / "labelled" / f"{name}.parquet")).fetchnumpy()
+        columns = self.con.read_parquet(
+            str(self.data / "labelled" / f"{name}.parquet")
+        ).fetchnumpy()
         labels = np.asarray(columns.pop("label"))
         return np.column_stack(list(columns.values())).astype(float), labels
 
@@ -99,7 +101,9 @@ class Bench:
         return seconds(create)
 
     def column(self, name: str = "outlier_score", table: str = "ours") -> Array:
-        return np.asarray(self.con.sql(f"SELECT {name} AS x FROM {table} ORDER BY id").fetchnumpy()["x"])
+        return np.asarray(
+            self.con.sql(f"SELECT {name} AS x FROM {table} ORDER BY id").fetchnumpy()["x"]
+        )
 
     def time_peer(self, method: Callable[..., Array], columns: list[str], *keys: str) -> float:
         """Seconds to export `t`, call `method(values, *keys)` and store its scores in `theirs`."""
@@ -109,12 +113,17 @@ class Bench:
             values = np.column_stack([rows[name].to_numpy() for name in columns])
             scores = method(values, *[rows[key].to_numpy() for key in keys])
             self.con.execute("DROP TABLE IF EXISTS theirs")
-            self.con.from_arrow(rows.append_column("outlier_score", pa.array(scores))).create("theirs")
+            self.con.from_arrow(rows.append_column("outlier_score", pa.array(scores))).create(
+                "theirs"
+            )
 
         return seconds(round_trip)
 
     def time_peers(
-        self, peers: Mapping[str, Callable[..., Array]], columns: list[str], check: Callable[[Array], object]
+        self,
+        peers: Mapping[str, Callable[..., Array]],
+        columns: list[str],
+        check: Callable[[Array], object],
     ) -> dict[str, float]:
         """Time each peer, and stop unless `check` accepts its scores."""
         times = {}

@@ -52,7 +52,9 @@ def sklearn_lof(values: Array, jobs: int | None = -1) -> Array:
 
 
 def sklearn_knn(values: Array) -> Array:
-    return NearestNeighbors(n_neighbors=K, n_jobs=-1).fit(standardised(values)).kneighbors()[0][:, -1]
+    return (
+        NearestNeighbors(n_neighbors=K, n_jobs=-1).fit(standardised(values)).kneighbors()[0][:, -1]
+    )
 
 
 def free_of_ties(values: Array) -> Array:
@@ -74,7 +76,9 @@ def compare(bench: Bench, method: str, name: str, values: Array) -> float:
     peers: dict[str, Callable[..., Array]] = {"scikit-learn": library}
     peers |= {peer: partial(formula, search) for peer, search in SEARCHES.items()}
     times = bench.time_peers(
-        peers, columns, lambda scores: np.isclose(scores[checked], expected, 1e-5, 1e-6).mean() > 0.9999
+        peers,
+        columns,
+        lambda scores: np.isclose(scores[checked], expected, 1e-5, 1e-6).mean() > 0.9999,
     )
     best = min(times.values())
     row(name, ours, *times.values(), ratio(best, ours), f"{checked.mean():.1%}")

@@ -1,35 +1,43 @@
-"""A short vector of float64 for kernels, which LLVM maps to the processor's SIMD registers.
+"""A short vector of floats for kernels, which LLVM maps to the processor's SIMD registers.
 
 Numba vectorises only simple loops. The neighbour search keeps one query in each lane through
-a branching tree walk, which needs the vector as a value. All operations are IEEE float64.
+a branching tree walk, which needs the vector as a value. Lanes are float64 or float32, like the
+array or number that they come from, and all operations follow IEEE 754.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from .groups import Array
+
 WIDTH = 16
 
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _INT32 = ir.IntType(32)
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+def aligned(count: int, dtype: type[np.generic] = np.float64) -> Array:
+    """Zeros that begin on a cache line, so that no vector straddles two."""
+    room = np.zeros(count + WIDTH, dtype)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:count]
 
 
-_LANES = _LanesType()
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, number: Any) -> None:
+        self.number = number
+        super().__init__(name=f"Lanes({number})")
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: Any) -> None:
+        element = manager.lookup(lanes.number).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
 
 
 def _typed(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
@@ -37,49 +45,37 @@ def _typed(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) ->
     return result(*arguments), lambda context, builder, signature, values: emit(builder, *values)
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    shape = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    vector = vectors[0].type
+    shape = ir.FunctionType(vector, [vector] * len(vectors))
+    name = f"llvm.{name}.v{WIDTH}{vector.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), vectors)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.bitcast(builder.gep(data, [values[1]]), _VECTOR.as_pointer())
+    array = signature.args[0]
+    data = context.make_array(array)(context, builder, values[0]).data
+    vector = context.get_value_type(_Lanes(array.dtype))
+    return builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer())
 
 
-@intrinsic
-def load(_: Any, array: Any, offset: Any) -> Any:
-    """`WIDTH` numbers from this flat offset of a contiguous array."""
-
+def _load(_: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=8)
+        return builder.load(_address(context, builder, signature, values), align=4)
 
-    return _LANES(array, types.int64), emit
+    return _Lanes(array.dtype)(array, types.int64), emit
 
 
-@intrinsic
-def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
-    """Write the lanes at this flat offset of a contiguous array."""
-
+def _store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, signature, values), align=8)
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
 
-    return types.void(array, types.int64, _LANES), emit
-
-
-@intrinsic
-def splat(_: Any, number: Any) -> Any:
-    """The same number in every lane."""
-
-    def emit(builder: Any, value: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), value, _INT32(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
-
-    return _typed(_LANES, (types.float64,), emit)
+    return types.void(array, types.int64, _Lanes(array.dtype)), emit
 
 
-def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = _LANES) -> Any:
-    return intrinsic(lambda _, a, b: _typed(result, (_LANES, _LANES), emit))
+def _splat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, WIDTH)(ir.Undefined), value, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
 
 
 def _pick(builder: Any, comparison: str, a: Any, b: Any) -> Any:
@@ -91,6 +87,10 @@ def _bits(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(mask, ir.IntType(64))
 
 
+def _if_at_most(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<=", a, b), a, a.type([float("inf")] * WIDTH))
+
+
 def _reduce(builder: Any, comparison: str, vector: Any) -> Any:
     step = WIDTH // 2
     while step:
@@ -100,29 +100,38 @@ def _reduce(builder: Any, comparison: str, vector: Any) -> Any:
     return builder.extract_element(vector, _INT32(0))
 
 
-minimum = _lanewise(lambda builder, a, b: _pick(builder, "<", a, b))
-maximum = _lanewise(lambda builder, a, b: _pick(builder, ">", a, b))
-#: An integer whose bit `i` says that `a <= b` in lane `i`.
-at_most = _lanewise(_bits, types.int64)
-#: `a + b * b`, fused where the processor can.
-add_square = _lanewise(
-    lambda builder, a, b: _call(builder, f"llvm.fmuladd.v{WIDTH}f64", _VECTOR, b, b, a)
-)
-#: `a + abs(b)`.
-add_absolute = _lanewise(
-    lambda builder, a, b: builder.fadd(a, _call(builder, f"llvm.fabs.v{WIDTH}f64", _VECTOR, b))
-)
-#: `a` in the lanes where `a <= b`, infinity in the others.
-if_at_most = _lanewise(
-    lambda builder, a, b: builder.select(
-        builder.fcmp_ordered("<=", a, b), a, _VECTOR([float("inf")] * WIDTH)
+def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
+    return intrinsic(lambda _, a, b: _typed(result or a, (a, a), emit))
+
+
+def _extreme(comparison: str) -> Any:
+    return intrinsic(
+        lambda _, a: _typed(a.number, (a,), lambda builder, a: _reduce(builder, comparison, a))
     )
-)
-smallest = intrinsic(
-    lambda _, a: _typed(types.float64, (_LANES,), lambda builder, a: _reduce(builder, "<", a))
-)
-largest = intrinsic(
-    lambda _, a: _typed(types.float64, (_LANES,), lambda builder, a: _reduce(builder, ">", a))
-)
+
+
+#: `load(array, offset)`: the numbers from this flat offset of a contiguous array on.
+load = intrinsic(_load)
+#: `store(array, offset, lanes)`
+store = intrinsic(_store)
+#: The same number in every lane.
+splat = intrinsic(lambda _, number: _typed(_Lanes(number), (number,), _splat))
 subtract = _lanewise(lambda builder, a, b: builder.fsub(a, b))
 multiply = _lanewise(lambda builder, a, b: builder.fmul(a, b))
+minimum = _lanewise(lambda builder, a, b: _pick(builder, "<", a, b))
+maximum = _lanewise(lambda builder, a, b: _pick(builder, ">", a, b))
+#: `a + b * b`, fused where the processor can.
+add_square = _lanewise(lambda builder, a, b: _call(builder, "fmuladd", b, b, a))
+#: `a + abs(b)`
+add_absolute = _lanewise(lambda builder, a, b: builder.fadd(a, _call(builder, "fabs", b)))
+#: An integer whose bit `i` says that `a <= b` in lane `i`.
+at_most = _lanewise(_bits, types.int64)
+#: `a` in the lanes where `a <= b`, infinity in the others.
+if_at_most = _lanewise(_if_at_most)
+smallest, largest = _extreme("<"), _extreme(">")
+#: The position of an integer's lowest set bit: the first lane of a mask.
+first = intrinsic(
+    lambda _, mask: _typed(
+        types.int64, (types.int64,), lambda builder, mask: builder.cttz(mask, cgutils.true_bit)
+    )
+)

@@ -7,7 +7,7 @@ import numpy as np
 from .. import lanes, parallel
 from ..groups import Array, Groups
 from ..tolerance import TIE
-from .tree import Tree
+from .tree import Tree, sparse
 from .walk import COUNT, FIRST, LAST, walk
 
 _MAX_TASK_BLOCKS = 2048
@@ -48,12 +48,18 @@ def nearest(
     radii, ends = np.empty(len(queries.points)), np.empty(len(queries.points), np.int64)
     most_points = int(tree.groups.sizes.max(initial=0)) + 1
     slack = (1 + TIE) ** (1 if manhattan else 2)
-    index = tree.points, tree.weights, tree.nodes, tree.boxes, _leaf_points(width)
+    index = tree.points, tree.tiles, tree.weights, tree.nodes, tree.boxes, _leaf_points(width)
 
     def search(span: slice) -> list[Lists]:
         todo, lists = blocks[span], []
         most = int(todo[:, COUNT].max())
-        scratch = _aligned(width), _aligned(most), *np.empty((3, most_points), np.int32)
+        scratch = (
+            lanes.aligned(width * lanes.WIDTH),
+            lanes.aligned(width * lanes.WIDTH, np.float32),
+            *(lanes.aligned(vectors * lanes.WIDTH) for vectors in (1, 1, most)),
+            *sparse((3, most_points), np.int32),
+            sparse((most_points * lanes.WIDTH,), np.float64),
+        )
         room = with_lists * (len(todo) + 2) * lanes.WIDTH * (most + 1)
         while len(todo):
             parallel.checkpoint()
@@ -78,7 +84,7 @@ def nearest(
 
 def _leaf_points(width: int) -> int:
     """Scan a node this small whole. The more columns, the less a further cut prunes."""
-    return int(np.clip(16 * width, 32, 128))
+    return int(np.clip(32 * width, 128, 512))
 
 
 def _blocks(groups: Groups, counts: Array, caps: Array) -> Array:
@@ -88,9 +94,3 @@ def _blocks(groups: Groups, counts: Array, caps: Array) -> Array:
     first = groups.starts[roots] + lanes.WIDTH * (np.arange(len(roots)) - blocks.starts[roots])
     last = np.minimum(first + lanes.WIDTH, groups.starts[roots + 1])
     return np.stack([first, last, roots, counts[roots], caps[roots]], axis=1)
-
-
-def _aligned(vectors: int) -> Array:
-    """Room for this many vectors, none of which straddles a cache line."""
-    room = np.empty(vectors * lanes.WIDTH + 8)
-    return room[-room.ctypes.data % 64 // 8 :]

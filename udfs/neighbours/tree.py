@@ -15,6 +15,7 @@ import numpy as np
 from .. import lanes, parallel
 from ..groups import Array, Groups, Rows
 from ..jit import helper, kernel
+from .sieve import coarse
 
 #: The fields of a node. Its children are `CHILD` and `CHILD + 1`; a leaf's `CHILD` is 0.
 START, END, CHILD = 0, 1, 2
@@ -29,6 +30,7 @@ class Tree:
     """Node `g` is the root of group `g`."""
 
     points: Array  # (p, d) the distinct rows, in tree order
+    tiles: Array  # (p / WIDTH, d, WIDTH) the same in float32, for the sieve
     weights: Array  # (p,) how many rows each point stands for
     groups: Groups  # divides the points
     point_of_row: Array  # (n,)
@@ -46,8 +48,8 @@ def build(rows: Rows, row_weights: Array | None = None) -> Tree:
     columns = np.array(rows.values.T, np.float64, order="C")
     order = np.arange(count, dtype=np.int32)
     is_copy = np.zeros(count, np.bool_)
-    nodes = _sparse((roots + 2 * count, 3), np.int32)
-    boxes = _sparse((len(nodes), width, 2), np.float64)
+    nodes = sparse((roots + 2 * count, 3), np.int32)
+    boxes = sparse((len(nodes), width, 2), np.float64)
     nodes[:roots, START], nodes[:roots, END] = rows.groups.starts[:-1], rows.groups.starts[1:]
     scratch = np.empty(count, np.int32)
 
@@ -64,16 +66,18 @@ def build(rows: Rows, row_weights: Array | None = None) -> Tree:
     distinct = count - np.count_nonzero(is_copy)
     points, weights = np.empty((distinct, width)), np.zeros(distinct, np.int32)
     point_of_row, rank = np.empty(count, np.int32), np.empty(count + 1, np.int32)
-    _collapse(columns, order, is_copy, points, weights, point_of_row, rank)
+    shape = distinct // lanes.WIDTH + 4, width, lanes.WIDTH
+    tiles = lanes.aligned(math.prod(shape), np.float32).reshape(shape)
+    _collapse(columns, order, is_copy, points, tiles, weights, point_of_row, rank)
     if row_weights is not None:
         weights = np.bincount(point_of_row, row_weights, distinct).astype(np.int32)
     if distinct < count:
         _renumber(nodes, roots, rank, scratch)
     groups = Groups(rank[rows.groups.starts].astype(np.int64))
-    return Tree(points, weights, groups, point_of_row, nodes, boxes)
+    return Tree(points, tiles, weights, groups, point_of_row, nodes, boxes)
 
 
-def _sparse(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
+def sparse(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     """An array that takes memory only where it is written. NumPy's would ask for huge pages."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size < 1 << 22:
@@ -210,17 +214,21 @@ def _collapse(
     order: Array,
     is_copy: Array,
     points: Array,
+    tiles: Array,
     weights: Array,
     point_of_row: Array,
     rank: Array,
 ) -> None:
-    """Fill the last four arrays; `rank[i]` counts the points before position `i`."""
+    """Fill the last five arrays; `rank[i]` counts the points before position `i`."""
     found = 0
     for row in range(len(order)):
         rank[row] = found
         if not is_copy[row]:
             for column in range(len(columns)):
                 points[found, column] = columns[column, row]
+                tiles[found // lanes.WIDTH, column, found % lanes.WIDTH] = coarse(
+                    columns[column, row]
+                )
             found += 1
         weights[found - 1] += 1
         point_of_row[order[row]] = found - 1

@@ -12,6 +12,8 @@ from .. import lanes
 from ..groups import Array
 from ..jit import helper, kernel
 from ..lanes import WIDTH
+from . import sieve
+from .distances import to_box, to_point
 from .tree import CHILD, END, START
 
 #: The fields of a block of queries.
@@ -24,6 +26,7 @@ _BUDGET = 1 << 29
 @kernel
 def walk(
     points: Array,
+    tiles: Array,
     weights: Array,
     nodes: Array,
     boxes: Array,
@@ -36,16 +39,20 @@ def walk(
     ends: Array,
     members: Array,
     block_values: Array,
+    rough: Array,
+    bounds: Array,
+    margins: Array,
     best: Array,
     stack: Array,
     seen: Array,
     masks: Array,
+    seen_at: Array,
 ) -> int:
     """Find the radius that holds `COUNT` rows around each query, and the points within it.
 
     Writes `radii[query]`. Unless `members` is empty, it also appends each query's points to
     `members`, and notes in `ends` where they end. Returns how many blocks are done, which is
-    fewer than given when `members` is full or the budget is spent. The last five are scratch.
+    fewer than given when `members` is full or the budget is spent. From `block_values` on, all is scratch.
     """
     width = points.shape[1]
     filled, work = 0, 0
@@ -58,42 +65,48 @@ def walk(
         for place in range(count):
             lanes.store(best, place * WIDTH, bound)
 
+        sieve.set_margins(block_values, width, manhattan, rough, margins)
+
         stack[0], depth, found = blocks[block, ROOT], 1, 0
         while depth:
             depth -= 1
             node = np.int64(stack[depth])
-            if not lanes.at_most(_to_box(block_values, boxes, node, manhattan), bound):
-                continue
-            while nodes[node, CHILD] and nodes[node, END] - nodes[node, START] > leaf_points:
+            needing = lanes.at_most(to_box(block_values, boxes, node, manhattan), bound)
+            while (
+                needing
+                and nodes[node, CHILD]
+                and nodes[node, END] - nodes[node, START] > leaf_points
+            ):
                 child = np.int64(nodes[node, CHILD])
-                left = _nearest_in_reach(block_values, boxes, child, manhattan, bound)
-                right = _nearest_in_reach(block_values, boxes, child + 1, manhattan, bound)
-                if left == np.inf and right == np.inf:
-                    node = -1
-                    break
-                node = child + (right < left)
-                stack[depth] = child + (right >= left)
-                depth += left + right < np.inf
-            if node < 0:
+                left = to_box(block_values, boxes, child, manhattan)
+                right = to_box(block_values, boxes, child + 1, manhattan)
+                need_left, need_right = lanes.at_most(left, bound), lanes.at_most(right, bound)
+                go_right = need_left == 0
+                if need_left and need_right:  # First to the side nearest a query that needs it.
+                    to_left = lanes.smallest(lanes.if_at_most(left, bound))
+                    go_right = lanes.smallest(lanes.if_at_most(right, bound)) < to_left
+                    stack[depth] = child + 1 - go_right
+                    depth += 1
+                node, needing = child + go_right, need_right if go_right else need_left
+            if not needing:
                 continue
 
             start, end = np.int64(nodes[node, START]), np.int64(nodes[node, END])
             work += (end - start) * (width + count)
-            for point in range(start, end, 4):
-                four = _to_four(block_values, points, point, end - 1, manhattan)
-                least = lanes.minimum(
-                    lanes.minimum(four[0], four[1]), lanes.minimum(four[2], four[3])
-                )
-                if not lanes.at_most(least, bound):
-                    continue
-                for step in range(min(4, end - point)):
-                    distance = four[step]
+            for base in range(start - start % WIDTH, end, sieve.STEP):
+                lanes.store(bounds, 0, bound)
+                passed = sieve.sift(tiles, base, rough, bounds, margins, needing, manhattan)
+                passed &= (2 << min(end - base, sieve.STEP) - 1) - (1 << max(start - base, 0))
+                while passed:
+                    point = base + lanes.first(passed)
+                    passed &= passed - 1
+                    distance = to_point(block_values, points, point, manhattan)
                     if lanes.at_most(distance, bound):
-                        copies = min(weights[point + step], blocks[block, CAP])
-                        bound = lanes.multiply(
-                            _insert(best, count, distance, copies), lanes.splat(slack)
-                        )
-                        seen[found] = point + step
+                        copies = min(weights[point], blocks[block, CAP])
+                        last_best = _insert(best, count, distance, copies)
+                        bound = lanes.multiply(last_best, lanes.splat(slack))
+                        seen[found] = point
+                        lanes.store(seen_at, found * WIDTH, distance)
                         found += 1
 
         for lane in range(last - first):
@@ -102,9 +115,8 @@ def walk(
         if len(members):
             kept = 0
             for entry in range(found):
-                point = np.int64(seen[entry])
-                mask = lanes.at_most(_to_one(block_values, points, point, manhattan), bound)
-                seen[kept], masks[kept] = point, mask
+                mask = lanes.at_most(lanes.load(seen_at, entry * WIDTH), bound)
+                seen[kept], masks[kept] = seen[entry], mask
                 kept += mask != 0
             for lane in range(last - first):
                 if filled + kept > len(members):
@@ -127,56 +139,3 @@ def _insert(best: Array, count: int, distance: Any, copies: int) -> Any:
     for place in range(copies):
         lanes.store(best, place * WIDTH, lanes.minimum(lanes.load(best, place * WIDTH), distance))
     return lanes.load(best, (count - 1) * WIDTH)
-
-
-@helper
-def _add(total: Any, gap: Any, manhattan: bool) -> Any:
-    return lanes.add_absolute(total, gap) if manhattan else lanes.add_square(total, gap)
-
-
-@helper
-def _to_box(block_values: Array, boxes: Array, node: int, manhattan: bool) -> Any:
-    total = lanes.splat(0.0)
-    for column in range(boxes.shape[1]):
-        values = lanes.load(block_values, column * WIDTH)
-        low = lanes.splat(boxes[np.uint64(node), column, 0])
-        high = lanes.splat(boxes[np.uint64(node), column, 1])
-        inside = lanes.minimum(lanes.maximum(values, low), high)
-        total = _add(total, lanes.subtract(values, inside), manhattan)
-    return total
-
-
-@helper
-def _nearest_in_reach(
-    block_values: Array, boxes: Array, node: int, manhattan: bool, bound: Any
-) -> float:
-    """The least distance to the box among the queries that still need it, else infinity."""
-    return lanes.smallest(lanes.if_at_most(_to_box(block_values, boxes, node, manhattan), bound))
-
-
-@helper
-def _gap(values: Any, points: Array, point: int, column: int) -> Any:
-    return lanes.subtract(values, lanes.splat(points[np.uint64(point), np.uint64(column)]))
-
-
-@helper
-def _to_one(block_values: Array, points: Array, point: int, manhattan: bool) -> Any:
-    total = lanes.splat(0.0)
-    for column in range(points.shape[1]):
-        values = lanes.load(block_values, column * WIDTH)
-        total = _add(total, _gap(values, points, point, column), manhattan)
-    return total
-
-
-@helper
-def _to_four(block_values: Array, points: Array, point: int, limit: int, manhattan: bool) -> Any:
-    """Four independent sums keep the processor busy where one would wait on each addition."""
-    second, third, fourth = min(point + 1, limit), min(point + 2, limit), min(point + 3, limit)
-    a = b = c = d = lanes.splat(0.0)
-    for column in range(points.shape[1]):
-        values = lanes.load(block_values, column * WIDTH)
-        a = _add(a, _gap(values, points, point, column), manhattan)
-        b = _add(b, _gap(values, points, second, column), manhattan)
-        c = _add(c, _gap(values, points, third, column), manhattan)
-        d = _add(d, _gap(values, points, fourth, column), manhattan)
-    return a, b, c, d
