@@ -10,7 +10,7 @@ import duckdb
 
 from .harness import Bench
 
-SUITES = ["neighbours", "footprint"]
+SUITES = ["neighbours", "footprint", "rules"]
 
 
 def main() -> None:

@@ -111,7 +111,7 @@ def _macro(family: str, header: str, text: str) -> Macro:
     prose = re.sub(r"^-- ?", "", header, flags=re.M)
     traits = _TRAITS.search(prose)
     description, _, details = _TRAITS.sub("", prose).strip().partition("\n\n")
-    is_detector = "outlier._rule(" in body or "outlier._bridge(" in body
+    is_detector = re.search(r"outlier\._(\w*rule|bridge)\(", body)
     function = Function(
         name=public["name"],
         family=family,

@@ -20,8 +20,7 @@ def register(con: duckdb.DuckDBPyConnection, name: str) -> None:
     The work is done on a cursor of our own, since creating a macro inside the user's open write
     transaction would abort it.
     """
-    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-        raise ValueError(f"name must be made of letters, digits and underscores, not {name!r}")
+    check_name(name)
     with _lock, con.cursor() as cursor:
         if not _has_macros(cursor, name):
             cursor.execute(f"ATTACH ':memory:' AS \"{name}\" (READ_WRITE)")
@@ -33,11 +32,31 @@ def register(con: duckdb.DuckDBPyConnection, name: str) -> None:
         _add_udfs(cursor)
 
 
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        raise ValueError(f"name must be made of letters, digits and underscores, not {name!r}")
+
+
+def created() -> list[tuple[str, bool]]:
+    """The name of every macro in `script`, and whether it is a table macro."""
+    macros = [(macro.name, ") AS TABLE" in macro.statement) for macro in catalog.macros()]
+    return [*macros, ("_build", False)]
+
+
 @cache
 def script(name: str) -> str:
     """The statements that create every macro under `name`."""
-    statements = [macro.statement for macro in catalog.macros()]
+    # DuckDB cannot create a macro that passes its own untyped argument to typed overloads. So an
+    # overloaded helper begins as its last, untyped overload, and is completed after its callers.
+    statements, completions = [], []
+    for macro in catalog.macros():
+        head, *overloads = re.split(r"\n    (?=\(\w+.*?\) AS )", macro.statement)
+        statements.append(f"{head} {overloads[-1]}" if overloads else head)
+        if overloads:
+            completions.append(macro.statement)
+    statements += completions
     statements.append(f"CREATE MACRO outlier._build() AS '{_build()}'")
+    statements = [each.replace("CREATE", "CREATE OR REPLACE", 1) for each in statements]
     return re.sub(r"\boutlier\.(?=\w+\s*\()", f'"{name}".', ";\n".join(statements) + ";\n")
 
 
@@ -59,14 +78,18 @@ def _has_macros(cursor: duckdb.DuckDBPyConnection, name: str) -> bool:
     if not holders:
         return False
     try:
-        if cursor.execute(f'SELECT "{name}"._build()').fetchall() == [(_build(),)]:
-            return True
+        [(build,)] = cursor.execute(f'SELECT "{name}"._build()').fetchall()
     except (duckdb.CatalogException, duckdb.BinderException):
-        pass
-    raise ValueError(
-        f"This connection already has a {holders[0][0]} named {name}. Choose another name for the"
-        " functions: register(con, name='odb'), or --name odb on the command line."
-    )
+        raise ValueError(
+            f"This connection already has a {holders[0][0]} named {name}. Choose another name for"
+            " the functions: register(con, name='odb'), or --name odb on the command line."
+        ) from None
+    if build != _build():
+        raise ValueError(
+            f"The macros in the {holders[0][0]} {name} are from another version of outlier-db."
+            " Replace them with `outlier-db install DATABASE`, or use register(con, name='odb')."
+        )
+    return True
 
 
 def _add_udfs(cursor: duckdb.DuckDBPyConnection) -> None:

@@ -38,3 +38,18 @@
 
 @metric
     metric := 'euclidean', -- [euclidean|manhattan] The distance between two rows.
+
+@cleaner
+    @columns
+    @per
+    @baseline
+    @missing
+
+@any_columns
+    @source
+    columns := NULL,   -- [names] One column name or a list of them. By default, all.
+
+@expression
+    x,                 -- [expression] A column or any other expression.
+    per := NULL,       -- [expression] Peer groups, unquoted: `hs6` or `(hs6, origin)`.
+    @missing

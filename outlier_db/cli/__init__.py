@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import duckdb
 
 from .. import __version__
-from . import query, scan
+from . import install, query, scan
 from .common import UsageError
 
 _FAILED, _INTERRUPTED = 2, 130
@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (scan, query):
+    for command in (scan, query, install):
         command.add_to(commands)
     arguments = parser.parse_args(argv)
     try:

@@ -42,14 +42,9 @@ def describe(
 
 
 def causes(result: duckdb.DuckDBPyRelation) -> list[tuple[str, int]]:
-    """Why rows were not judged, most frequent first. Small groups of all sizes count as one cause."""
-    cause = r"regexp_replace(outlier_reason, 'has [\d,]+ usable rows?, and needs at least ([\d,]+)$', 'has fewer than \1 usable rows')"
-    return (
-        result.filter("is_outlier IS NULL")
-        .aggregate(f"{cause} AS cause, count(*) AS n")
-        .order("n DESC, cause")
-        .fetchall()
-    )
+    """Why rows were not judged, most frequent first."""
+    counted = result.filter("is_outlier IS NULL").aggregate("outlier_reason, count(*) AS n")
+    return counted.order("n DESC, outlier_reason").fetchall()
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

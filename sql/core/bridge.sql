@@ -15,13 +15,13 @@ CREATE MACRO outlier._packed(call, relation) AS $sql$
                 name := {name}, kind := outlier._kind({raw}), noise := outlier._noise({raw}))]])
             FROM ${relation} LIMIT 1)
     ) AS __outlier_group
-    FROM (${outlier._with_numbers(relation)})
+    FROM (${outlier._with_numbers(relation, false)})
     ${if len(call['per']) > 0} GROUP BY [[per,: {key}]] ${else} HAVING count(*) > 0 ${end}
 $sql$;
 
 CREATE MACRO outlier._bridge(arguments) AS
 list_transform([arguments], lambda call: outlier._render(call, $sql$
-    ${outlier._check_flags(call['threshold'], call['top'])}
+    ${outlier._check_one_of('threshold', call['threshold'], 'top', call['top'])}
     WITH __outlier_rows AS MATERIALIZED (
         SELECT *, row_number() OVER () AS __outlier_id FROM (${outlier._table(call['source'])})
     ),

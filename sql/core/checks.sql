@@ -54,7 +54,18 @@ CREATE MACRO outlier._check_choice(option, given, choices) AS
     CASE WHEN list_contains(choices, lower(given::VARCHAR)) THEN lower(given::VARCHAR)
          ELSE outlier._refuse(option, given, concat('one of ', list_aggregate(choices, 'string_agg', ', '))) END;
 
-CREATE MACRO outlier._check_flags(threshold, top) AS
-    CASE WHEN threshold IS NOT NULL AND top IS NOT NULL
-         THEN error('threshold and top are two ways to choose the flagged rows. Give only one.')
-         ELSE '' END;
+CREATE MACRO outlier._check_share(option, given) AS
+    outlier._number_if(option, given, TRY_CAST(given AS DOUBLE) > 0 AND TRY_CAST(given AS DOUBLE) < 1,
+                       'a number between 0 and 1');
+
+CREATE MACRO outlier._check_edges(option, given) AS
+    list_transform([TRY_CAST(outlier._as_list(given) AS DOUBLE[])], lambda edges:
+        CASE WHEN given IS NULL THEN NULL
+             WHEN len(edges) BETWEEN 1 AND 500 AND len(list_filter(edges, lambda edge, i:
+                  isfinite(edge) AND (i = 1 OR edge > edges[i - 1]))) = len(edges) THEN edges
+             ELSE outlier._refuse(option, given, 'a list of up to 500 ascending numbers') END)[1];
+
+-- Empty text, for use in a template.
+CREATE MACRO outlier._check_one_of(option, given, other, other_given) AS
+    CASE WHEN given IS NULL OR other_given IS NULL THEN ''
+         ELSE error(concat(option, ' and ', other, ' do the same job. Give only one.')) END;

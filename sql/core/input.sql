@@ -33,10 +33,15 @@ CREATE MACRO outlier._raw_baseline(call) AS $sql$ (
         {name}, outlier._kind((SELECT {raw} FROM __outlier_raw)), outlier._kind({raw}))]]
 ) $sql$;
 
--- Adds {number} and {rest} to a raw input: see numbers.sql.
-CREATE MACRO outlier._with_numbers(relation) AS $sql$
+-- Adds {number} and {rest} to raw values: see numbers.sql. A category is an error or, if the
+-- function is `mixed`, has no {number}.
+CREATE MACRO outlier._with_numbers(relation, mixed) AS $sql$
     SELECT * [[columns: , outlier._remainder({raw}, {number}) AS {rest}]]
-    FROM (SELECT * [[columns: , outlier._number({raw}, {name}) AS {number}]] FROM ${relation})
+    FROM (
+        SELECT * [[columns: ,
+            outlier._number({raw}, ${if mixed} NULL ${else} {name} ${end}) AS {number}]]
+        FROM ${relation}
+    )
 $sql$;
 
 -- A detector's result, from a relation with the user's columns and __outlier_score, __outlier_flag,

@@ -2,7 +2,6 @@
 --
 -- Overloads bind forty times faster than a CASE on typeof(). DuckDB widens smaller integers to
 -- BIGINT, DECIMAL to DOUBLE and coarser timestamps to TIMESTAMP. The untyped overload is last.
--- A macro cannot pass its own untyped argument to one, so only the templates call them.
 
 CREATE MACRO outlier._kind
     (x DOUBLE) AS 'real',
@@ -17,7 +16,8 @@ CREATE MACRO outlier._kind
     (x TIMESTAMPTZ_NS) AS 'instant',
     (x) AS 'other';
 
--- The nearest DOUBLE. Dates count days and timestamps count microseconds, from 1970.
+-- The nearest DOUBLE. Dates count days and timestamps count microseconds, from 1970. Any other
+-- type is an error that gives `name`, or NULL if there is no name.
 CREATE MACRO outlier._number
     (x DOUBLE, name) AS x,
     (x BOOLEAN, name) AS x::DOUBLE,
@@ -29,7 +29,7 @@ CREATE MACRO outlier._number
     (x TIMESTAMP_NS, name) AS outlier._since_epoch(x, epoch_ns(x) // 1000),
     (x TIMESTAMPTZ, name) AS outlier._since_epoch(x, epoch_us(x)),
     (x TIMESTAMPTZ_NS, name) AS outlier._since_epoch(x::TIMESTAMPTZ, epoch_ns(x) // 1000),
-    (x, name) AS CASE WHEN x IS NOT NULL THEN outlier._not_a_number(name, x)::DOUBLE END;
+    (x, name) AS CASE WHEN name IS NOT NULL AND x IS NOT NULL THEN outlier._not_a_number(name, x)::DOUBLE END;
 
 -- What that DOUBLE leaves out: (number - origin) + remainder centres any integer or time exactly.
 CREATE MACRO outlier._remainder
@@ -58,11 +58,29 @@ CREATE MACRO outlier._not_a_number(name, x) AS
 CREATE MACRO outlier._noise(x) AS
     CASE typeof(x) WHEN 'DOUBLE' THEN 1.8e-15 WHEN 'FLOAT' THEN 2.4e-7 ELSE 0e0 END;
 
+-- One of two expressions, which may differ in type. Where a function takes categories, a boolean is one.
+CREATE MACRO outlier._by_kind
+    (x DOUBLE, for_number, for_category) AS for_number,
+    (x DATE, for_number, for_category) AS for_number,
+    (x TIMESTAMP, for_number, for_category) AS for_number,
+    (x TIMESTAMP_NS, for_number, for_category) AS for_number,
+    (x TIMESTAMPTZ, for_number, for_category) AS for_number,
+    (x TIMESTAMPTZ_NS, for_number, for_category) AS for_number,
+    (x, for_number, for_category) AS for_category;
+
+CREATE MACRO outlier._is_missing
+    (x DOUBLE) AS x IS NULL OR isnan(x),
+    (x) AS x IS NULL;
+
+-- Whether x may take part in a fit: it is neither missing nor infinite.
+CREATE MACRO outlier._is_usable(x, number) AS
+    CASE WHEN outlier._kind(x) = 'other' THEN x IS NOT NULL ELSE isfinite(number) END;
+
 -- NULL where x is one of the codes, which are text. A code that an exact type would have to
 -- round, such as -999.5 for an INTEGER, matches nothing.
 CREATE MACRO outlier._unless_code(x, codes) AS
     CASE WHEN NOT coalesce(list_contains(list_transform(codes, lambda code:
-        CASE WHEN NOT regexp_matches(typeof(x), '^DECIMAL|INT$|INTEGER$|BOOLEAN$')
+        CASE WHEN outlier._kind(x) NOT IN ('integer', 'real') OR typeof(x) = 'FLOAT'
                OR TRY_CAST(TRY(cast_to_type(code, x)) AS DOUBLE) = TRY_CAST(code AS DOUBLE)
              THEN TRY(cast_to_type(code, x)) END), x), false) THEN x END;
 

@@ -20,17 +20,16 @@ CREATE MACRO outlier._shown(kind, number, rest, gap) AS
 -- `blame` holds the column's name and kind, the row's value as number + rest, the usual value as
 -- origin + centre, and the gap between the two.
 CREATE MACRO outlier._far_from_usual(blame, peers) AS
-    CASE WHEN isinf(blame['number']) THEN blame['name'] || ' is infinite'
-    ELSE format('{} {} {} the usual {} among {:,} peers', blame['name'],
+    format('{} {} {} the usual {} among {:,} peers', blame['name'],
         outlier._shown(blame['kind'], blame['number'], blame['rest'], blame['gap']),
         CASE sign(blame['gap']) WHEN 1 THEN 'is far above' WHEN -1 THEN 'is far below' ELSE 'equals' END,
-        outlier._shown(blame['kind'], blame['origin'], blame['centre'], blame['gap']), peers) END;
+        outlier._shown(blame['kind'], blame['origin'], blame['centre'], blame['gap']), peers);
+
+CREATE MACRO outlier._too_few(needed, has_baseline) AS
+    format('Not judged: {} has fewer than {:,} usable rows',
+           CASE WHEN has_baseline THEN 'its group in the baseline' ELSE 'its group' END, needed);
 
 CREATE MACRO outlier._not_judged(absent_column, peers, needed, has_baseline) AS
-    'Not judged: ' || CASE
-        WHEN absent_column IS NOT NULL THEN absent_column || ' is missing'
-        WHEN has_baseline AND coalesce(peers, 0) = 0
-        THEN 'the baseline has no usable row in this group'
-        ELSE format('the {} has {:,} usable row{}, and needs at least {:,}',
-                    CASE WHEN has_baseline THEN 'baseline group' ELSE 'group' END,
-                    peers, CASE WHEN peers = 1 THEN '' ELSE 's' END, needed) END;
+    CASE WHEN absent_column IS NOT NULL THEN concat('Not judged: ', absent_column, ' is missing')
+         WHEN peers IS NULL THEN 'Not judged: its group is not in the baseline'
+         ELSE outlier._too_few(needed, has_baseline) END;

@@ -1,61 +1,60 @@
 -- The wrapper that gives a statistical rule the whole detector contract, in pure SQL.
 --
--- A rule supplies, as plain expressions for one column:
---   statistics  stages of aggregates over {x}: see statistics.sql
---   score       a score from {x}, those statistics and {deviation}, which is {x} - {centre}
---               less rounding noise
---   cut         the default threshold
---   needed      the fewest rows with which a group could flag anything
+-- A rule supplies:
+--   summary  its statistics: see statistics.sql
+--   score    one column's score, a plain expression of those and of {x} and {deviation}
+--   cut      the default threshold
+--   needed   the fewest rows with which a group could flag anything
 
-CREATE MACRO outlier._exceeds(score, cut) AS score > cut + 1e-9 * abs(cut);
+CREATE MACRO outlier._rule(arguments, summary, score, cut, needed) AS
+list_transform([arguments], lambda call: outlier._render(call, $sql$
+    WITH ${outlier._sources(call, false)},
+    ${outlier._statistics(summary, outlier._whole_row_usable(call))},
+    __outlier_compared AS (
+        SELECT * [[columns: , ${score} AS {score}]]
+        FROM (${outlier._compared(call, '__outlier_source', call['baseline'] IS NULL)})
+    ),
+    ${outlier._judged(call, 'greatest([[columns,: {score}]])', cut, needed,
+        'outlier._far_from_usual(__outlier_blame, __outlier_peers)', '')}
+$sql$))[1];
 
-CREATE MACRO outlier._reaches(score, cut) AS score >= cut OR score >= cut - 1e-9 * abs(cut);
+CREATE MACRO outlier._whole_row_usable(call) AS
+    outlier._render(call, '[[columns AND: outlier._is_usable({raw}, {number})]]');
 
 -- SQL for the part of a signed gap that counts on the chosen side.
 CREATE MACRO outlier._on_side(side, gap) AS
-    CASE side WHEN 'both' THEN $sql$ abs(${gap}) $sql$
-              WHEN 'high' THEN $sql$ greatest(${gap}, 0) $sql$
-              WHEN 'low' THEN $sql$ greatest(-(${gap}), 0) $sql$ END;
+    CASE lower(side::VARCHAR) WHEN 'high' THEN $sql$ greatest(${gap}, 0) $sql$
+                              WHEN 'low' THEN $sql$ greatest(-(${gap}), 0) $sql$
+                              ELSE $sql$ abs(${gap}) $sql$ END;
 
--- A gap in spreads. Any gap from a constant baseline is infinitely many.
-CREATE MACRO outlier._in_spreads(gap, spread) AS
-    CASE WHEN gap = 0 THEN 0e0 WHEN spread > 0 THEN gap / spread ELSE 'inf'::DOUBLE END;
+-- SQL for a gap in spreads. Any gap from a constant baseline is infinitely many.
+CREATE MACRO outlier._in_spreads(gap) AS $sql$
+    CASE WHEN {spread} > 0 THEN ${gap} / {spread} WHEN ${gap} > 0 THEN 'inf'::DOUBLE ELSE 0 END
+$sql$;
 
-CREATE MACRO outlier._rule(arguments, statistics, score, cut, needed) AS
-list_transform([arguments], lambda call: outlier._render(call, $sql$
-    ${outlier._check_flags(call['threshold'], call['top'])}
-    WITH __outlier_rows AS NOT MATERIALIZED (${outlier._table(call['source'])}),
-    __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows', 'source')}),
-    __outlier_source AS NOT MATERIALIZED (${outlier._with_numbers('__outlier_raw')}),
-    __outlier_fitted AS NOT MATERIALIZED (
-        SELECT *
-        FROM ${if call['baseline'] IS NULL} __outlier_source
-             ${else} (${outlier._with_numbers(outlier._raw_baseline(call))}) ${end}
-        WHERE [[columns AND: isfinite({number})]]
-    ),
-    ${outlier._statistics(statistics)},
-    __outlier_compared AS (
-        SELECT __outlier_source.*, ${outlier._all_but_keys(call, '__outlier_statistics')},
-            [[columns: ${outlier._centred()} AS {x},
-                outlier._noise({raw}) * abs({origin}) / {unit} AS {noise},
-                CASE WHEN {spread} <= {noise} AND abs({x} - {centre}) <= {noise} THEN 0
-                     ELSE {x} - {centre} END AS {deviation},]]
-            [[columns OR: isinf({number})]] AS __outlier_is_infinite
-        FROM __outlier_source
-        ${outlier._join_group(call, '__outlier_source', '__outlier_statistics')}
-    ),
+-- Scores within 1e-9 of each other, relatively, are ties.
+CREATE MACRO outlier._exceeds(score, cut) AS score > cut + 1e-9 * abs(cut);
+
+CREATE MACRO outlier._reaches(score, cut) AS score >= cut * (1 - 1e-9 * sign(cut));
+
+-- The rest of a rule's statement, from __outlier_compared with a {score} for each column. `total`
+-- is the row's score, and `reason` may read __outlier_blame: the facts of the column that scores
+-- highest, among them any `more_facts`.
+CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $sql$
+    ${outlier._check_one_of('threshold', call['threshold'], 'top', call['top'])}
     __outlier_scored AS (
         SELECT *,
-            CASE WHEN [[columns OR: {number} IS NULL OR isnan({number})]] THEN NULL
-                 WHEN __outlier_is_infinite THEN 'inf'::DOUBLE
-                 WHEN __outlier_peers >= ${needed} THEN greatest([[columns,: {score}]])
+            CASE WHEN [[columns OR: outlier._is_missing({raw})]] THEN NULL
+                 WHEN [[columns OR: isinf({number})]] THEN 'inf'::DOUBLE
+                 WHEN __outlier_peers >= ${needed} THEN ${total}
             END AS __outlier_score
-        FROM (SELECT * [[columns: , ${score} AS {score}]] FROM __outlier_compared)
+        FROM __outlier_compared
     ),
     ${if call['top'] IS NULL}
         __outlier_flagged AS (
-            SELECT *, outlier._exceeds(__outlier_score, '${coalesce(call['threshold'], cut)}'::DOUBLE)
-                AS __outlier_flag
+            SELECT *, outlier._exceeds(__outlier_score,
+                ${if call['threshold'] IS NULL} coalesce(${cut}, 0)::DOUBLE
+                ${else} '${call['threshold']}'::DOUBLE ${end}) AS __outlier_flag
             FROM __outlier_scored
         ),
     ${else}
@@ -77,24 +76,27 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
         ),
     ${end}
     __outlier_blamed AS (
-        SELECT *, CASE WHEN __outlier_flag THEN CASE [[columns:
-            WHEN isinf({number})
-              OR NOT __outlier_is_infinite AND outlier._reaches({score}, __outlier_score)
-            THEN struct_pack(
-                name := {name}, kind := outlier._kind({raw}), number := {number},
-                rest := {rest}, origin := {origin}, centre := {centre} * {unit},
-                gap := {deviation} * {unit})]]
-        END END AS __outlier_blame
-        FROM __outlier_flagged
+        SELECT *,
+            CASE WHEN __outlier_flag THEN CASE [[columns: WHEN isinf({number}) THEN {name}]] END END
+                AS __outlier_infinite,
+            CASE WHEN __outlier_flag THEN CASE [[columns:
+                WHEN outlier._reaches({score}, __outlier_highest) THEN struct_pack(
+                    name := {name}, kind := outlier._kind({raw}), number := {number},
+                    rest := {rest}, origin := {origin}, centre := {centre} * {unit},
+                    gap := {deviation} * {unit} ${more_facts})]]
+            END END AS __outlier_blame
+        FROM (SELECT *, greatest([[columns,: {score}]]) AS __outlier_highest FROM __outlier_flagged)
     ),
     __outlier_explained AS (
-        SELECT *, __outlier_blame['name'] AS __outlier_column, CASE
-            WHEN __outlier_flag THEN outlier._far_from_usual(__outlier_blame, __outlier_peers)
-            WHEN __outlier_flag IS NULL THEN outlier._not_judged(
-                CASE [[columns: WHEN {number} IS NULL OR isnan({number}) THEN {name}]] END,
+        SELECT *, coalesce(__outlier_infinite, __outlier_blame['name']) AS __outlier_column, CASE
+            WHEN NOT __outlier_flag THEN NULL
+            WHEN __outlier_infinite IS NOT NULL THEN __outlier_infinite || ' is infinite'
+            WHEN __outlier_flag THEN ${reason}
+            ELSE outlier._not_judged(
+                CASE [[columns: WHEN outlier._is_missing({raw}) THEN {name}]] END,
                 __outlier_peers, ${needed}, ${call['baseline'] IS NOT NULL})
         END AS __outlier_reason
         FROM __outlier_blamed
     )
-    ${outlier._verdicts('__outlier_explained')}
-$sql$))[1];
+    ${outlier._verdicts('__outlier_explained')} ${outlier._finish()}
+$sql$;

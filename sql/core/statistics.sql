@@ -1,58 +1,128 @@
 -- Per-group statistics for the pure SQL functions: aggregate for each group, then join back.
 --
--- A function gives its statistics as a list of one or two stages, each some aggregates of one
--- column, {x}. The second may use the results of the first. They must define {centre} and {spread}.
+-- A function describes its statistics with _summary, in plain expressions for one column, {x}:
+--   first      aggregates, each named as {word}. One of them is {centre}.
+--   second     aggregates that use the first ones, if any
+--   second_if  which groups need those
+--   spread     the column's spread, from the aggregates and {noise}, the most that rounding
+--              alone could change a value near the centre
+CREATE MACRO outlier._summary(first, spread, second := '', second_if := 'true') AS
+    {'first': first, 'spread': spread, 'second': second, 'second_if': second_if};
 
--- CTEs that end in `result`: a row for each group of `rows`, with the results of the stages.
--- `kept` lists further columns, constant in each group, to pass on.
-CREATE MACRO outlier._stages(stages, rows, kept, result) AS $sql$
-    ${result}${if len(stages) > 1}_first${end} AS (
-        SELECT [[per: {key},]] ${kept} count(*) AS __outlier_peers [[columns: , ${stages[1]}]]
+-- CTEs that give __outlier_source and __outlier_fitted, both with {number} and {rest}.
+--
+-- The source is read several times, so it is copied first: a view may give other rows each time.
+-- A stored table, which shows itself by having a rowid, and a Parquet file need no copy. DuckDB
+-- leaves the copy out if the CTE has no random() and the statement ends in _finish().
+CREATE MACRO outlier._sources(call, mixed) AS $sql$
+    __outlier_rows AS (
+        ${outlier._table(call['source'])}
+        ${if call['source'] NOT ILIKE '%.parquet'}
+            WHERE outlier._unless_stored(
+            ${if regexp_full_match(call['source'], '\w[\w ]*(\.\w[\w ]*)*')}
+                (SELECT (SELECT rowid FROM "${replace(call['source'], '.', '"."')}")
+                 FROM (SELECT 'none' AS rowid))
+            ${else} 'none' ${end})
+        ${end}
+    ),
+    __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows', 'source')}),
+    __outlier_source AS NOT MATERIALIZED (${outlier._with_numbers('__outlier_raw', mixed)}),
+    __outlier_fitted AS NOT MATERIALIZED (
+        ${if call['baseline'] IS NULL} SELECT * FROM __outlier_source
+        ${else} ${outlier._with_numbers(outlier._raw_baseline(call), mixed)} ${end}
+    )
+$sql$;
+
+CREATE MACRO outlier._unless_stored
+    (row_id BIGINT) AS true,
+    (row_id) AS random() < 2;
+
+CREATE MACRO outlier._finish() AS 'LIMIT ALL';
+
+-- CTEs that end in `result`: a row for each group of `rows`, which has {origin}, {unit} and {x}.
+CREATE MACRO outlier._summarised(summary, rows, is_shifted, result) AS $sql$
+    ${result}_first AS (
+        SELECT [[per: {key},]] count(__outlier_x_1) AS __outlier_peers,
+            [[columns,:
+                ${if is_shifted} {origin}, {unit} ${else} 0e0 AS {origin}, 1e0 AS {unit} ${end},
+                ${summary['first']},
+                outlier._noise((SELECT {raw} FROM __outlier_raw)) AS {precision}]]
         FROM ${rows}
         GROUP BY ALL
+    ),
+    ${result}_noisy AS ${if summary['second'] <> ''} MATERIALIZED ${end} (
+        SELECT * [[columns: , {precision} * abs({origin} / {unit} + {centre}) AS {noise}]]
+        FROM ${result}_first
+    ),
+    ${result} AS (
+        SELECT * [[columns: , ${summary['spread']} AS {spread}]]
+        FROM (
+            SELECT * FROM ${result}_noisy
+            ${if summary['second'] <> ''}
+                WHERE ([[columns OR: ${summary['second_if']}]]) IS NOT TRUE
+                UNION ALL BY NAME
+                SELECT earlier.* [[columns: , ${summary['second']}]]
+                FROM (SELECT [[per: {key},]] [[columns,: {x}]] FROM ${rows}) AS peers
+                JOIN (SELECT * FROM ${result}_noisy WHERE [[columns OR: ${summary['second_if']}]])
+                    AS earlier ON ${outlier._same_group('peers', 'earlier')}
+                GROUP BY ALL
+            ${end}
+        )
     )
-    ${if len(stages) > 1}
-    , ${result} AS (
-        SELECT earlier.* [[columns: , ${stages[2]}]]
-        FROM (SELECT [[per: {key},]] [[columns,: {x}]] FROM ${rows}) AS peers
-        JOIN ${result}_first AS earlier ON ${outlier._same_group('peers', 'earlier')}
-        GROUP BY ALL
-    )
-    ${end}
 $sql$;
 
 -- The value as the statistics see it.
 CREATE MACRO outlier._centred() AS '(({number} - {origin}) + {rest}) / {unit}';
 
--- CTEs that end in __outlier_statistics, from the rows in __outlier_fitted.
+-- CTEs that end in __outlier_statistics, with a row for every group of __outlier_fitted.
+-- `usable` says, for one column, which rows count.
 --
 -- Statistics of raw values lose digits where the offset dwarfs the spread (epoch seconds, large
 -- integers), and squares leave DOUBLE's range at its ends. Such groups, and only they, are read
 -- again with an {origin} and a {unit}. Ordinary data pays for no second pass.
-CREATE MACRO outlier._statistics(stages) AS $sql$
-    ${outlier._stages(stages, '(SELECT * [[columns: , {number} AS {x}]] FROM __outlier_fitted)',
-                      '', '__outlier_rough')},
+CREATE MACRO outlier._statistics(summary, usable) AS $sql$
+    __outlier_usable AS NOT MATERIALIZED (
+        SELECT * [[columns: , CASE WHEN ${usable} THEN coalesce({number}, 0) END AS {x}]]
+        FROM __outlier_fitted
+    ),
+    ${outlier._summarised(summary, '__outlier_usable', false, '__outlier_rough')},
     __outlier_checked AS MATERIALIZED (
         SELECT *, [[columns:
-            CASE WHEN __outlier_peers > 1 AND isfinite({centre}) AND {spread} < 1e-4 * abs({centre})
-                 THEN {centre} ELSE 0e0 END AS {origin},
+            CASE WHEN isfinite({centre}) AND {spread} < 1e-4 * abs({centre})
+                 THEN {centre} ELSE 0e0 END AS {new_origin},
             CASE WHEN NOT isfinite({centre} + {spread}) THEN 1e160
-                 WHEN abs({centre}) BETWEEN 1e-320 AND 1e-140 THEN 1e-160
-                 ELSE 1e0 END AS {unit},]]
-            [[columns AND: {origin} = 0 AND {unit} = 1]] AS __outlier_is_exact
+                 WHEN abs({centre}) + {spread} BETWEEN 1e-320 AND 1e-140 THEN 1e-160
+                 ELSE 1e0 END AS {new_unit},]]
+            [[columns AND: {new_origin} = 0 AND {new_unit} = 1]] AS __outlier_is_exact
         FROM __outlier_rough
     ),
     __outlier_shifted AS NOT MATERIALIZED (
-        SELECT shifts.* [[columns: , ${outlier._centred()} AS {x}]]
-        FROM __outlier_fitted JOIN (
-            SELECT [[per: {key},]] [[columns,: {origin}, {unit}]]
+        SELECT shifts.* [[columns: ,
+            CASE WHEN {x} IS NOT NULL THEN coalesce(${outlier._centred()}, 0) END AS {x}]]
+        FROM __outlier_usable JOIN (
+            SELECT [[per: {key},]] [[columns,: {new_origin} AS {origin}, {new_unit} AS {unit}]]
             FROM __outlier_checked WHERE NOT __outlier_is_exact
-        ) AS shifts ON ${outlier._same_group('__outlier_fitted', 'shifts')}
+        ) AS shifts ON ${outlier._same_group('__outlier_usable', 'shifts')}
     ),
-    ${outlier._stages(stages, '__outlier_shifted', '[[columns: {origin}, {unit},]]', '__outlier_refined')},
+    ${outlier._summarised(summary, '__outlier_shifted', true, '__outlier_refined')},
     __outlier_statistics AS (
-        SELECT * EXCLUDE (__outlier_is_exact) FROM __outlier_checked WHERE __outlier_is_exact
-        UNION ALL BY NAME
-        SELECT * FROM __outlier_refined
+        SELECT * [[columns: , CASE WHEN {spread} <= {noise} THEN {noise} ELSE 0 END AS {slack}]]
+        FROM (
+            SELECT * FROM __outlier_checked WHERE __outlier_is_exact
+            UNION ALL BY NAME
+            SELECT * FROM __outlier_refined
+        )
+    )
+$sql$;
+
+-- A query for the relation's rows with their group's statistics, {x}, and {deviation}: the value
+-- less the centre, or 0 where a column is constant but for rounding.
+CREATE MACRO outlier._compared(call, relation, is_sure) AS $sql$
+    SELECT * [[columns: ,
+        CASE WHEN abs({x} - {centre}) <= {slack} THEN 0 ELSE {x} - {centre} END AS {deviation}]]
+    FROM (
+        SELECT ${relation}.*, ${outlier._all_but_keys(call, '__outlier_statistics')}
+            [[columns: , ${outlier._centred()} AS {x}]]
+        FROM ${relation} ${outlier._join_group(call, relation, '__outlier_statistics', is_sure)}
     )
 $sql$;

@@ -4,6 +4,7 @@
 -- `columns` (or `per`), with the separator before the colon between. There, `{word}` is that
 -- column's own internal name, __outlier_word_1 for the first, and `{}` is its quoted name.
 -- All repeats are expanded in one pass at the end, because binding a lambda for each is slow.
+-- They do not nest: expand the inner one first, with a call of _render.
 --
 -- Users' text enters only through `{}`, which is filled in last, and through _literal.
 
@@ -25,10 +26,11 @@ CREATE MACRO outlier._literal(text) AS
 CREATE MACRO outlier._same_group(a, b) AS
     $sql$ true [[per: AND ${a}.{key} IS NOT DISTINCT FROM ${b}.{key}]] $sql$;
 
--- Join each row of `a` to the one row of `b` for its peer group, or to NULLs. Without keys, a
--- cross product is far quicker than LEFT JOIN ... ON true.
-CREATE MACRO outlier._join_group(call, a, b) AS $sql$
-    ${if len(call['per']) > 0} LEFT JOIN ${b} ON ${outlier._same_group(a, b)}
+-- Join each row of `a` to the one row of `b` for its peer group, or to NULLs. An inner join and a
+-- cross product are far quicker than LEFT JOIN, and serve where every group is sure to be in `b`.
+CREATE MACRO outlier._join_group(call, a, b, is_sure := false) AS $sql$
+    ${if len(call['per']) > 0}
+        ${if NOT is_sure} LEFT ${end} JOIN ${b} ON ${outlier._same_group(a, b)}
     ${else} CROSS JOIN (SELECT ${b}.* FROM (SELECT 1) LEFT JOIN ${b} ON true) AS ${b} ${end}
 $sql$;
 

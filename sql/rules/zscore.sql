@@ -15,8 +15,8 @@ CREATE MACRO outlier.zscore(
     @side
     @detector
 ) AS TABLE FROM query(outlier._rule(@call,
-    statistics := ['avg({x}) AS {centre}, stddev_samp({x}) AS {spread}'],
-    score := concat('outlier._in_spreads(', outlier._on_side(lower(side), '{deviation}'), ', {spread})'),
+    summary := outlier._mean_and_deviation(),
+    score := outlier._in_spreads(outlier._on_side(side, '{deviation}')),
     cut := 3,
     needed := CASE WHEN baseline IS NOT NULL THEN 2
                    WHEN top IS NOT NULL THEN 3

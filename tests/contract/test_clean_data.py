@@ -11,7 +11,7 @@ from tests.support import assert_same
 @pytest.mark.parametrize("seed", [0, 1])
 def test_few_clean_rows_are_flagged_and_a_far_one_is(detector, shape, seed):
     values = getattr(np.random.default_rng(seed), shape)(size=(5000, 2))
-    allowed = 100 if "textbook_2_percent" in detector.traits else 50
+    allowed = 100 if "flags_tails" in detector.traits else 50
     assert len(detector.judge(values).flagged) <= allowed
     values[-1] = values.mean() + 12 * values.std()
     assert detector.judge(values).flags[-1]

@@ -1,5 +1,7 @@
 """A row that could not be judged says so, and does not disturb the others."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -38,12 +40,8 @@ def test_a_tiny_group_is_not_judged(db, detector):
     result = detector.run(per="g")
     assert_same(result.part(slice(200)), expected)
     assert result.flags[200:] == result["outlier_score"][200:] == [None] * 3
-    assert result.reasons[200].startswith(
-        "Not judged: the group has 2 usable rows, and needs at least"
-    )
-    assert result.reasons[202].startswith(
-        "Not judged: the group has 1 usable row, and needs at least"
-    )
+    for reason in result.reasons[200:]:
+        assert re.fullmatch(r"Not judged: its group has fewer than \d+ usable rows", reason)
 
 
 def test_no_group_passes_a_far_row_as_normal(db, detector):
@@ -83,6 +81,6 @@ def test_a_group_absent_from_the_baseline_is_not_judged(db, detector):
     db.points([[0, 0], [0, 0]], g=["a", "b"])
     result = detector.run(per="g", baseline="past")
     assert result.flags == [False, None]
-    assert result.reasons[1] == "Not judged: the baseline has no usable row in this group"
+    assert result.reasons[1] == "Not judged: its group is not in the baseline"
     db.define("FROM past LIMIT 0", "past")
     assert detector.run(baseline="past").flags == [None, None]

@@ -41,7 +41,7 @@ def test_a_reason_speaks_in_the_columns_own_units(db, detector, sign, word):
     result = detector.run(["mass", "unit_price"])
     assert result["outlier_column"][-1] == "Unit_Price"
     said = re.fullmatch(
-        rf"Unit_Price (\S+) is far {word} the usual (\S+) .*among 1,200 peers", result.reasons[-1]
+        rf"Unit_Price (\S+) is far {word} the usual (\S+) .*among 1,200 peers.*", result.reasons[-1]
     )
     assert float(said[1]) == 22.8 + sign * 5
     assert float(said[2]) == pytest.approx(22.8, abs=0.35)
@@ -127,10 +127,14 @@ def test_outer_filters_and_joins_do_not_change_the_fit(db, detector):
     assert_same(db.query(joined), expected)
 
 
-def test_a_volatile_source_is_judged_as_it_is_returned(db, detector):
-    db.con.execute(
-        "CREATE TEMP VIEW v AS SELECT range AS id, random() x0, random() x1 FROM range(300)"
-    )
+@pytest.mark.parametrize(
+    "view",
+    ["SELECT id, random() AS x0, x1 FROM t", "FROM t USING SAMPLE 150"],
+    ids=["random", "sample"],
+)
+def test_a_volatile_source_is_judged_as_it_is_returned(db, detector, view):
+    db.points(cloud(300))
+    db.con.execute(f"CREATE TEMP VIEW v AS {view}")
     db.define(f"FROM {detector.call('v')}", "judged")
     db.define(f"SELECT id, {', '.join(XY)} FROM judged")
     assert_same(db.query("FROM judged ORDER BY id"), detector.run())

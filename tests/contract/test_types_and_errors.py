@@ -1,9 +1,10 @@
 """What counts as a number, and errors that name the cause and the fix."""
 
 import duckdb
+import numpy as np
 import pytest
 
-from tests.contract.detectors import cloud, lacking, takes
+from tests.contract.detectors import cloud, having, lacking, takes
 
 
 def test_a_boolean_is_a_number(db, detector):
@@ -103,3 +104,20 @@ def test_a_baseline_must_have_the_same_columns(db, detector):
     db.define("SELECT x0, DATE '2020-01-01' AS x1 FROM t", "past")
     with pytest.raises(duckdb.Error, match='"x1" holds numbers in source but dates in baseline'):
         detector.run(baseline="past")
+
+
+@having("mixed")
+@pytest.mark.parametrize("kind", ["VARCHAR", "ENUM('CN', 'TH', 'it''s', 'new')"])
+def test_a_rare_category_is_flagged_by_name(db, detector, kind):
+    db.table(
+        x=np.linspace(0, 1, 1001)[np.arange(1001) * 500 % 1001],
+        Origin=["CN", "TH"] * 500 + ["it's"],
+    )
+    db.define(f"SELECT * REPLACE (Origin::{kind} AS Origin) FROM t")
+    result = detector.run(["x", "origin"])
+    assert result.flagged == [1000]
+    assert result["outlier_column"][-1] == "Origin"
+    assert result.reasons[-1].startswith("Origin 'it's' occurs in 1 of 1,001 peers")
+    if "baseline" in detector.options:
+        db.define("SELECT id, 0.5 AS x, if(id = 0, 'new', 'TH') AS origin FROM t LIMIT 2", "new")
+        assert detector.run(["x", "origin"], "new", baseline="t").flags == [True, False]

@@ -13,7 +13,7 @@ def test_worked_example(db):
 
 def test_a_group_is_judged_only_if_it_could_reach_the_cut(db):
     assert set(db.judge("zscore", READINGS[:10]).reasons) == {
-        "Not judged: the group has 10 usable rows, and needs at least 11"
+        "Not judged: its group has fewer than 11 usable rows"
     }
     assert db.judge("zscore", READINGS[:10], threshold=2.8).flagged == [9]
     assert set(db.judge("zscore", READINGS, threshold=3.1).flags) == {None}

@@ -43,11 +43,11 @@ def judge(source: Table, baseline: Table | None, options: Options) -> Verdicts:
     verdicts = Verdicts(source)
     _mark_not_finite(verdicts, source, scored.rows)
     if not can_judge.all():
-        sizes, which = np.unique(fitted.sizes[~can_judge], return_inverse=True)
-        sentences = [reasons.too_few(size, needed, baseline is not None) for size in sizes.tolist()]
-        verdicts.say(
-            scored.within(~can_judge)[0], sentences, np.repeat(which, scored.sizes[~can_judge])
+        sentences = [reasons.too_few(needed, baseline is not None), reasons.NOT_IN_BASELINE]
+        is_absent = np.repeat(
+            (fitted.table.groups.sizes == 0)[~can_judge], scored.sizes[~can_judge]
         )
+        verdicts.say(scored.within(~can_judge)[0], sentences, is_absent)
     if not can_judge.any():
         return verdicts
 

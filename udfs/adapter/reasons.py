@@ -6,6 +6,8 @@ import numpy as np
 
 from .table import Column
 
+NOT_IN_BASELINE = "Not judged: its group is not in the baseline"
+
 
 def far_from_usual(
     column: Column, value: tuple[float, float], usual: tuple[float, float], among: str, peers: int
@@ -25,12 +27,9 @@ def missing(column: Column) -> str:
     return f"Not judged: {column.name} is missing"
 
 
-def too_few(peers: int, needed: int, has_baseline: bool) -> str:
-    if has_baseline and not peers:
-        return "Not judged: the baseline has no usable row in this group"
-    group = "baseline group" if has_baseline else "group"
-    rows = f"{peers:,} usable row{'' if peers == 1 else 's'}"
-    return f"Not judged: the {group} has {rows}, and needs at least {needed:,}"
+def too_few(needed: int, has_baseline: bool) -> str:
+    group = "its group in the baseline" if has_baseline else "its group"
+    return f"Not judged: {group} has fewer than {needed:,} usable rows"
 
 
 def shown(kind: str, number: float, rest: float, gap: float) -> str:

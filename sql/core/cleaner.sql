@@ -1,0 +1,44 @@
+-- What the pure SQL cleaning functions share. Unlike a detector, they fit each column on its own.
+
+CREATE MACRO outlier._nothing(x) AS NULL;
+
+-- The user's columns of a relation, each of `columns` replaced by its {new}, and then `extra`.
+-- REPLACE would spell a name as the call does, so an empty first branch supplies the names.
+CREATE MACRO outlier._rewritten(relation, extra) AS $sql$
+    SELECT outlier._nothing(${outlier._own_columns()}) ${', NULL AS ' || extra}
+    FROM __outlier_rows WHERE false
+    UNION ALL
+    SELECT ${outlier._own_columns()} ${', ' || extra}
+    FROM (SELECT * REPLACE ([[columns,: {new} AS {}]]) FROM ${relation})
+$sql$;
+
+-- Rewrites each column by a plain expression of the `summary`'s statistics, {x} and {deviation}.
+CREATE MACRO outlier._rescale(arguments, summary, value) AS
+list_transform([arguments], lambda call: outlier._render(call, $sql$
+    WITH ${outlier._sources(call, false)},
+    ${outlier._statistics(summary, 'isfinite({number})')},
+    __outlier_cleaned AS (
+        SELECT * [[columns: ,
+            CASE WHEN isfinite({number}) THEN ${value} WHEN isinf({number}) THEN {number} END AS {new}]]
+        FROM (${outlier._compared(call, '__outlier_source', call['baseline'] IS NULL)})
+    )
+    SELECT * FROM (${outlier._rewritten('__outlier_cleaned', NULL)}) ${outlier._finish()}
+$sql$))[1];
+
+-- A SELECT-list macro takes expressions, so a quoted name in `per` would make one group of all.
+CREATE MACRO outlier._is_expression(per) AS
+    CASE WHEN regexp_matches(alias(per), '^((list_value|"?row"?)\((.*, )?)?''[^'']*''(,.*\)|\))?$')
+         THEN error(concat('per takes an expression here, such as per := hs6 or ',
+                           'per := (hs6, origin), not a quoted name: ', alias(per)))
+         ELSE true END;
+
+-- The value of an expression as a cleaning function sees it: NULL if NaN or a missing code.
+CREATE MACRO outlier._present(x, missing) AS
+    CASE WHEN outlier._is_missing(x) THEN NULL
+         WHEN missing IS NULL THEN x
+         ELSE outlier._unless_code(x, outlier._check_codes('missing', missing)) END;
+
+-- The same as a number for a fit, which leaves infinities out too.
+CREATE MACRO outlier._finite(x, missing, name) AS
+    CASE WHEN isfinite(outlier._number(outlier._present(x, missing), name))
+         THEN outlier._number(x, name) END;

@@ -1,0 +1,28 @@
+-- Fills missing numbers with their group's mean, and categories with its mode.
+--
+-- Integer and DECIMAL columns become DOUBLE, so that the mean is not rounded. Dates and timestamps
+-- stay dates and timestamps, and a boolean is a category. Filling with one value shrinks a column's
+-- variance and weakens its correlations.
+--
+-- Traits: mixed
+CREATE MACRO outlier.impute_mean(
+    @cleaner
+) AS TABLE FROM query(outlier._impute(@call, 'avg({x})'));
+
+-- Fills missing numbers with their group's median, and categories with its mode.
+--
+-- Types change as for `impute_mean`. The median suits skewed columns, such as money.
+--
+-- Traits: mixed
+CREATE MACRO outlier.impute_median(
+    @cleaner
+) AS TABLE FROM query(outlier._impute(@call, 'quantile_cont({x}, 0.5)'));
+
+-- Fills missing values with their group's most frequent value, and the least of those that tie.
+--
+-- Every column keeps its type.
+--
+-- Traits: mixed
+CREATE MACRO outlier.impute_mode(
+    @cleaner
+) AS TABLE FROM query(outlier._impute(@call, NULL));
