@@ -18,7 +18,12 @@ FIRST_LOF = f"{REGISTER}; con.execute({WARM_UP!r}).fetchall()"
 
 def process_seconds(program: str, **environment: str) -> float:
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", program], check=True, env=os.environ | environment)
+    subprocess.run(
+        [sys.executable, "-c", program],
+        check=True,
+        capture_output=True,
+        env=os.environ | environment,
+    )
     return time.perf_counter() - start
 
 

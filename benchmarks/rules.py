@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .harness import Bench, header, in_new_process, ratio, require, row, seconds
 
@@ -16,24 +15,34 @@ ROWS = 10_000_000
 
 @dataclass(frozen=True)
 class Case:
-    call: str  # with {} for the source and `per`
+    call: str  # with {} for the source, column and `per`
     aggregates: str
     value: str
-    #: From the column and a function that applies an aggregate to any series by group.
+    #: From the column, and `by(series, aggregate, *more_keys)`, which aggregates by group.
     pandas: Callable[[Any, Callable[..., Any]], Any]
-    cut: float | None = None  # None for a cleaning function, which rewrites x
+    result: str = "outlier_score"
+    bin: str = ""  # If given, `value` may read `bin`, and `c`: the rows in it.
 
     def bare(self, grouped: bool) -> str:
-        join = (
-            f"JOIN (SELECT g, {self.aggregates} FROM t GROUP BY g) USING (g)"
-            if grouped
-            else f", (SELECT {self.aggregates} FROM t)"
-        )
-        if self.cut is None:
-            return f"SELECT t.* REPLACE ({self.value} AS x) FROM t {join}"
-        return (
-            f"SELECT t.*, {self.value} AS outlier_score, outlier_score > {self.cut} FROM t {join}"
-        )
+        """No check, no reason, no NULL key: the statistic, joined back."""
+        key, join = ("g,", "JOIN {} USING (g)") if grouped else ("", ", {}")
+        rows = "t " + join.format(f"(SELECT {key} {self.aggregates} FROM t GROUP BY ALL)")
+        if self.bin:
+            binned = f"(SELECT *, {self.bin} AS bin FROM {rows})"
+            counts = f"(SELECT {key} bin, count(*) AS c FROM {binned} GROUP BY ALL)"
+            rows = f"{binned} LEFT JOIN {counts} USING ({key} bin)"
+        if self.result == "x":
+            return f"SELECT id, g, {self.value} AS x FROM {rows}"
+        return f"SELECT id, g, x, {self.value} AS outlier_score, outlier_score > 3 FROM {rows}"
+
+
+def _zscore(x: Any, by: Callable[..., Any]) -> Any:
+    return (x - by(x, "mean")) / by(x, "std")
+
+
+def _minmax(x: Any, by: Callable[..., Any]) -> Any:
+    least = by(x, "min")
+    return (x - least) / (by(x, "max") - least)
 
 
 def _robust_zscore(x: Any, by: Callable[..., Any]) -> Any:
@@ -42,36 +51,62 @@ def _robust_zscore(x: Any, by: Callable[..., Any]) -> Any:
 
 
 def _iqr(x: Any, by: Callable[..., Any]) -> Any:
-    lower, upper = by(x, "quantile", 0.25), by(x, "quantile", 0.75)
+    lower, upper = by(x, 0.25), by(x, 0.75)
     return (x - x.clip(lower, upper)).abs() / (upper - lower)
+
+
+def _histogram(x: Any, by: Callable[..., Any]) -> Any:
+    return np.log(
+        by(x, "count") / by(x, "count", np.minimum(np.floor(_minmax(x, by) * 20 + 1e-9), 19))
+    )
+
+
+def _hbos(x: Any, by: Callable[..., Any]) -> Any:
+    rows = by(x, "count")
+    m = np.maximum(1, np.cbrt(rows) / 3)
+    bins = np.floor(
+        0.5 + 1e-9 + m * np.arcsinh((x - by(x, "median")) / (by(x, 0.75) - by(x, 0.25)) / 2)
+    )
+    return np.log(rows / by(x, "count", bins) * 4 * np.sinh(0.5 / m) * np.cosh(bins / m))
+
+
+def _mode(x: Any, by: Callable[..., Any]) -> Any:
+    copies = by(x, "count", x)
+    return x.fillna(by(x.where(copies == by(copies, "max")), "min"))
 
 
 CASES = {
     "zscore": Case(
-        "zscore({})", "avg(x) a, stddev(x) b", "abs(x - a) / b",
-        lambda x, by: (x - by(x, "mean")).abs() / by(x, "std"), 3,
+        "zscore({})", "avg(x) a, stddev(x) b", "abs(x - a) / b", lambda x, by: _zscore(x, by).abs()
     ),
     "robust_zscore": Case(
-        "robust_zscore({})", "median(x) a, mad(x) b", "abs(x - a) / (1.4826 * b)", _robust_zscore, 3.5
+        "robust_zscore({})", "median(x) a, mad(x) b", "abs(x - a) / (1.4826 * b)", _robust_zscore
     ),
     "iqr": Case(
         "iqr({})", "quantile_cont(x, [0.25, 0.75]) q",
-        "abs(x - least(greatest(x, q[1]), q[2])) / (q[2] - q[1])", _iqr, 1.5,
+        "abs(x - least(greatest(x, q[1]), q[2])) / (q[2] - q[1])", _iqr,
     ),
-    "normalize zscore": Case(
-        "normalize({})", "avg(x) a, stddev(x) b", "(x - a) / b",
-        lambda x, by: (x - by(x, "mean")) / by(x, "std"),
+    "histogram": Case(
+        "histogram({}, bins := 20)", "min(x) a, max(x) b, count(x) n", "ln(n / c)", _histogram,
+        bin="if(x = b, 19, floor((x - a) / (b - a) * 20 + 1e-9))",
     ),
+    "hbos": Case(
+        "hbos({})", "quantile_cont(x, [0.25, 0.5, 0.75]) q, count(x) n, greatest(1, cbrt(n) / 3) m",
+        "ln(n / c * 4 * sinh(0.5 / m) * cosh(bin / m))", _hbos,
+        bin="floor(0.5 + 1e-9 + m * asinh((x - q[2]) / (q[3] - q[1]) / 2))",
+    ),
+    "normalize zscore": Case("normalize({})", "avg(x) a, stddev(x) b", "(x - a) / b", _zscore, "x"),
     "normalize minmax": Case(
-        "normalize({}, method := 'minmax')", "min(x) a, max(x) b", "(x - a) / (b - a)",
-        lambda x, by: (x - by(x, "min")) / (by(x, "max") - by(x, "min")),
+        "normalize({}, method := 'minmax')", "min(x) a, max(x) b", "(x - a) / (b - a)", _minmax, "x"
     ),
     "impute_mean": Case(
-        "impute_mean({})", "avg(x) a", "coalesce(x, a)", lambda x, by: x.fillna(by(x, "mean"))
+        "impute_mean({})", "avg(x) a", "coalesce(x, a)", lambda x, by: x.fillna(by(x, "mean")), "x"
     ),
     "impute_median": Case(
-        "impute_median({})", "median(x) a", "coalesce(x, a)", lambda x, by: x.fillna(by(x, "median"))
+        "impute_median({})", "median(x) a", "coalesce(x, a)",
+        lambda x, by: x.fillna(by(x, "median")), "x",
     ),
+    "impute_mode": Case("impute_mode({})", "mode(x ORDER BY x) a", "coalesce(x, a)", _mode, "x"),
 }  # fmt: skip
 
 
@@ -84,13 +119,14 @@ def table(rows: int, groups: int) -> str:
 
 
 def pandas_round_trip(bench: Bench, case: Case, grouped: bool) -> None:
-    def by(series: Any, name: str, *arguments: Any) -> Any:
-        if grouped:
-            return series.groupby(frame["g"]).transform(name, *arguments)
-        return getattr(series, name)(*arguments)
+    def by(series: Any, aggregate: str | float, *more_keys: Any) -> Any:
+        name, *arguments = [aggregate] if isinstance(aggregate, str) else ["quantile", aggregate]
+        if keys := [frame["g"]] * grouped + list(more_keys):
+            return series.groupby(keys, sort=False).transform(name, *arguments)
+        return getattr(series, str(name))(*arguments)
 
-    frame: pd.DataFrame = bench.con.table("t").df()
-    frame["x" if case.cut is None else "outlier_score"] = case.pandas(frame["x"], by)
+    frame = bench.con.table("t").df()
+    frame[case.result] = case.pandas(frame["x"], by)
     bench.con.execute("DROP TABLE IF EXISTS theirs")
     bench.con.from_df(frame).create("theirs")
 
@@ -100,12 +136,12 @@ def compare(bench: Bench, name: str, case: Case, groups: int) -> None:
     ours = bench.time("FROM outlier." + case.call.format("'t', 'x'" + ", per := 'g'" * grouped))
     bare = bench.time(case.bare(grouped), "bare")
     pandas = seconds(partial(pandas_round_trip, bench, case, grouped))
-    result = "x" if case.cut is None else "outlier_score"
-    for peer in ("bare", "theirs"):  # The peers give numbers also for groups too small to judge.
+    for peer in ("bare", "theirs"):  # The peers have no answer where a group's spread is 0.
         [(worst,)] = bench.con.execute(
-            f"SELECT max(abs(a.{result} - b.{result})) FROM ours a JOIN {peer} b USING (id) WHERE isfinite(b.{result})"
+            f"SELECT max(abs(a.{case.result} - b.{case.result}))"
+            f" FROM ours a JOIN {peer} b USING (id) WHERE isfinite(b.{case.result})"
         ).fetchall()
-        require(np.less(worst, 1e-6), f"{name}, {peer}")
+        require(worst < 1e-6, f"{name}, {peer}")
     row(name, f"{groups:,}", ours, bare, ratio(ours, bare), pandas, ratio(pandas, ours))
 
 
@@ -113,8 +149,15 @@ def beyond_memory(bench: Bench) -> None:
     header("100M rows of Parquet, 5,000 groups, `memory_limit = '2GB'`", "time", "peak memory")
     with TemporaryDirectory() as folder:
         bench.con.sql(table(10 * ROWS, 5000)).write_parquet(f"{folder}/t.parquet")
-        for name, case in CASES.items():
-            call = case.call.format(f"'{folder}/t.parquet', 'x', per := 'g'")
+        for name in (
+            "zscore",
+            "robust_zscore",
+            "iqr",
+            "normalize zscore",
+            "impute_mean",
+            "impute_median",
+        ):
+            call = CASES[name].call.format(f"'{folder}/t.parquet', 'x', per := 'g'")
             taken, peak = in_new_process(
                 f"SET memory_limit = '2GB'; SET temp_directory = '{folder}/spill'",
                 f"COPY (FROM outlier.{call}) TO '{folder}/result.parquet'",

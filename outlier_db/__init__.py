@@ -6,7 +6,7 @@ from pathlib import Path
 if not Path(__file__).with_name("udfs").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
-from .facade import Outliers, register  # noqa: E402
+from .facade import Outliers, register
 
 __all__ = ["Outliers", "register"]
 __version__ = "0.1.0"

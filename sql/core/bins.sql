@@ -29,8 +29,8 @@ list_transform([arguments], lambda call:
 list_transform([{'list': outlier._render(call, '[[per: {key},]]'),
                  'match': outlier._render(call, outlier._same_group('binned', 'counted'))}],
 lambda keys: outlier._render(call, $sql$
-    WITH ${outlier._sources(call, true)},
-    ${outlier._statistics(summary, outlier._whole_row_usable(call))},
+    ${outlier._start(call, true)},
+    ${outlier._statistics(call, summary, outlier._whole_row_usable(call))},
     __outlier_fitted_bins AS NOT MATERIALIZED (
         SELECT * FROM (${outlier._binned(call, '__outlier_fitted', bin, true)})
         WHERE [[columns AND: outlier._is_usable({raw}, {number})]]

@@ -15,14 +15,14 @@ $sql$;
 -- Rewrites each column by a plain expression of the `summary`'s statistics, {x} and {deviation}.
 CREATE MACRO outlier._rescale(arguments, summary, value) AS
 list_transform([arguments], lambda call: outlier._render(call, $sql$
-    WITH ${outlier._sources(call, false)},
-    ${outlier._statistics(summary, 'isfinite({number})')},
+    ${outlier._start(call, false)},
+    ${outlier._statistics(call, summary, 'isfinite({number})')},
     __outlier_cleaned AS (
         SELECT * [[columns: ,
             CASE WHEN isfinite({number}) THEN ${value} WHEN isinf({number}) THEN {number} END AS {new}]]
         FROM (${outlier._compared(call, '__outlier_source', call['baseline'] IS NULL)})
     )
-    SELECT * FROM (${outlier._rewritten('__outlier_cleaned', NULL)}) ${outlier._finish()}
+    ${outlier._rewritten('__outlier_cleaned', NULL)} ${outlier._finish()}
 $sql$))[1];
 
 -- A SELECT-list macro takes expressions, so a quoted name in `per` would make one group of all.

@@ -29,7 +29,7 @@ list_transform([arguments], lambda call:
 list_transform([{'list': outlier._render(call, '[[per: {key},]]'),
                  'match': outlier._render(call, outlier._same_group('__outlier_source', 'modes'))}],
 lambda keys: outlier._render(call, $sql$
-    WITH ${outlier._sources(call, true)},
+    ${outlier._start(call, true)},
     ${if estimate IS NOT NULL}
         __outlier_estimates AS (
             SELECT [[per: {key},]] [[columns,: ${estimate} AS {estimate}]]

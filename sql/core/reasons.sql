@@ -28,8 +28,3 @@ CREATE MACRO outlier._far_from_usual(blame, peers) AS
 CREATE MACRO outlier._too_few(needed, has_baseline) AS
     format('Not judged: {} has fewer than {:,} usable rows',
            CASE WHEN has_baseline THEN 'its group in the baseline' ELSE 'its group' END, needed);
-
-CREATE MACRO outlier._not_judged(absent_column, peers, needed, has_baseline) AS
-    CASE WHEN absent_column IS NOT NULL THEN concat('Not judged: ', absent_column, ' is missing')
-         WHEN peers IS NULL THEN 'Not judged: its group is not in the baseline'
-         ELSE outlier._too_few(needed, has_baseline) END;

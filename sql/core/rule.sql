@@ -8,8 +8,8 @@
 
 CREATE MACRO outlier._rule(arguments, summary, score, cut, needed) AS
 list_transform([arguments], lambda call: outlier._render(call, $sql$
-    WITH ${outlier._sources(call, false)},
-    ${outlier._statistics(summary, outlier._whole_row_usable(call))},
+    ${outlier._start(call, false)},
+    ${outlier._statistics(call, summary, outlier._whole_row_usable(call))},
     __outlier_compared AS (
         SELECT * [[columns: , ${score} AS {score}]]
         FROM (${outlier._compared(call, '__outlier_source', call['baseline'] IS NULL)})
@@ -44,9 +44,10 @@ CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $s
     ${outlier._check_one_of('threshold', call['threshold'], 'top', call['top'])}
     __outlier_scored AS (
         SELECT *,
-            CASE WHEN [[columns OR: outlier._is_missing({raw})]] THEN NULL
+            CASE WHEN __outlier_peers >= ${needed} [[columns: AND outlier._is_usable({raw}, {number})]]
+                 THEN ${total}
+                 WHEN [[columns OR: outlier._is_missing({raw})]] THEN NULL
                  WHEN [[columns OR: isinf({number})]] THEN 'inf'::DOUBLE
-                 WHEN __outlier_peers >= ${needed} THEN ${total}
             END AS __outlier_score
         FROM __outlier_compared
     ),
@@ -75,28 +76,25 @@ CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $s
             FROM __outlier_scored ${outlier._join_group(call, '__outlier_scored', '__outlier_cuts')}
         ),
     ${end}
-    __outlier_blamed AS (
-        SELECT *,
-            CASE WHEN __outlier_flag THEN CASE [[columns: WHEN isinf({number}) THEN {name}]] END END
-                AS __outlier_infinite,
-            CASE WHEN __outlier_flag THEN CASE [[columns:
-                WHEN outlier._reaches({score}, __outlier_highest) THEN struct_pack(
-                    name := {name}, kind := outlier._kind({raw}), number := {number},
-                    rest := {rest}, origin := {origin}, centre := {centre} * {unit},
-                    gap := {deviation} * {unit} ${more_facts})]]
-            END END AS __outlier_blame
-        FROM (SELECT *, greatest([[columns,: {score}]]) AS __outlier_highest FROM __outlier_flagged)
-    ),
     __outlier_explained AS (
-        SELECT *, coalesce(__outlier_infinite, __outlier_blame['name']) AS __outlier_column, CASE
-            WHEN NOT __outlier_flag THEN NULL
-            WHEN __outlier_infinite IS NOT NULL THEN __outlier_infinite || ' is infinite'
-            WHEN __outlier_flag THEN ${reason}
-            ELSE outlier._not_judged(
-                CASE [[columns: WHEN outlier._is_missing({raw}) THEN {name}]] END,
-                __outlier_peers, ${needed}, ${call['baseline'] IS NOT NULL})
-        END AS __outlier_reason
-        FROM __outlier_blamed
+        SELECT *,
+            CASE WHEN __outlier_flag THEN CASE
+                [[columns: WHEN isinf({number}) THEN {name}]]
+                [[columns: WHEN outlier._reaches({score}, __outlier_highest) THEN {name}]]
+            END END AS __outlier_column,
+            CASE WHEN __outlier_flag IS NOT false THEN CASE
+                [[columns: WHEN outlier._is_missing({raw}) THEN concat('Not judged: ', {name}, ' is missing')]]
+                [[columns: WHEN isinf({number}) THEN {name} || ' is infinite']]
+                WHEN __outlier_peers IS NULL THEN 'Not judged: its group is not in the baseline'
+                WHEN __outlier_flag IS NULL THEN outlier._too_few(${needed}, ${call['baseline'] IS NOT NULL})
+                ELSE list_transform(list_value(CASE [[columns:
+                    WHEN outlier._reaches({score}, __outlier_highest) THEN struct_pack(
+                        name := {name}, kind := outlier._kind({raw}), number := {number},
+                        rest := {rest}, origin := {origin}, centre := {centre} * {unit},
+                        gap := {deviation} * {unit} ${more_facts})]] END),
+                    lambda __outlier_blame: ${reason})[1]
+            END END AS __outlier_reason
+        FROM (SELECT *, greatest([[columns,: {score}]]) AS __outlier_highest FROM __outlier_flagged)
     )
     ${outlier._verdicts('__outlier_explained')} ${outlier._finish()}
 $sql$;

@@ -1,21 +1,22 @@
 -- Per-group statistics for the pure SQL functions: aggregate for each group, then join back.
 --
 -- A function describes its statistics with _summary, in plain expressions for one column, {x}:
---   first      aggregates, each named as {word}. One of them is {centre}.
+--   first      aggregates, each named as {word}. One of them is {centre}, or else
+--   derived    takes it, and any others, out of them
 --   second     aggregates that use the first ones, if any
 --   second_if  which groups need those
 --   spread     the column's spread, from the aggregates and {noise}, the most that rounding
 --              alone could change a value near the centre
-CREATE MACRO outlier._summary(first, spread, second := '', second_if := 'true') AS
-    {'first': first, 'spread': spread, 'second': second, 'second_if': second_if};
+CREATE MACRO outlier._summary(first, spread, second := '', second_if := 'true', derived := '') AS
+    {'first': first, 'derived': derived, 'spread': spread, 'second': second, 'second_if': second_if};
 
--- CTEs that give __outlier_source and __outlier_fitted, both with {number} and {rest}.
+-- Opens a statement, which _finish closes, with the CTEs __outlier_source and __outlier_fitted.
 --
 -- The source is read several times, so it is copied first: a view may give other rows each time.
 -- A stored table, which shows itself by having a rowid, and a Parquet file need no copy. DuckDB
--- leaves the copy out if the CTE has no random() and the statement ends in _finish().
-CREATE MACRO outlier._sources(call, mixed) AS $sql$
-    __outlier_rows AS (
+-- leaves the copy out if the CTE has no random() and is used directly under a LIMIT.
+CREATE MACRO outlier._start(call, mixed) AS $sql$
+    WITH __outlier_rows AS (
         ${outlier._table(call['source'])}
         ${if call['source'] NOT ILIKE '%.parquet'}
             WHERE outlier._unless_stored(
@@ -24,8 +25,9 @@ CREATE MACRO outlier._sources(call, mixed) AS $sql$
                  FROM (SELECT 'none' AS rowid))
             ${else} 'none' ${end})
         ${end}
-    ),
-    __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows', 'source')}),
+    )
+    SELECT * FROM (
+    WITH __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows', 'source')}),
     __outlier_source AS NOT MATERIALIZED (${outlier._with_numbers('__outlier_raw', mixed)}),
     __outlier_fitted AS NOT MATERIALIZED (
         ${if call['baseline'] IS NULL} SELECT * FROM __outlier_source
@@ -37,21 +39,23 @@ CREATE MACRO outlier._unless_stored
     (row_id BIGINT) AS true,
     (row_id) AS random() < 2;
 
-CREATE MACRO outlier._finish() AS 'LIMIT ALL';
+CREATE MACRO outlier._finish() AS ') LIMIT ALL';
 
 -- CTEs that end in `result`: a row for each group of `rows`, which has {origin}, {unit} and {x}.
-CREATE MACRO outlier._summarised(summary, rows, is_shifted, result) AS $sql$
+-- Grouping by the keys alone lets DuckDB see that there are few groups, and hash them, not the rows.
+CREATE MACRO outlier._summarised(call, summary, rows, is_shifted, result) AS $sql$
     ${result}_first AS (
         SELECT [[per: {key},]] count(__outlier_x_1) AS __outlier_peers,
             [[columns,:
-                ${if is_shifted} {origin}, {unit} ${else} 0e0 AS {origin}, 1e0 AS {unit} ${end},
+                ${if is_shifted} any_value({origin}) AS {origin}, any_value({unit}) AS {unit}
+                ${else} 0e0 AS {origin}, 1e0 AS {unit} ${end},
                 ${summary['first']},
                 outlier._noise((SELECT {raw} FROM __outlier_raw)) AS {precision}]]
         FROM ${rows}
-        GROUP BY ALL
+        GROUP BY ALL HAVING count(*) > 0
     ),
     ${result}_noisy AS ${if summary['second'] <> ''} MATERIALIZED ${end} (
-        SELECT * [[columns: , {precision} * abs({origin} / {unit} + {centre}) AS {noise}]]
+        SELECT * [[columns: ${summary['derived']}, {precision} * abs({origin} / {unit} + {centre}) AS {noise}]]
         FROM ${result}_first
     ),
     ${result} AS (
@@ -61,11 +65,12 @@ CREATE MACRO outlier._summarised(summary, rows, is_shifted, result) AS $sql$
             ${if summary['second'] <> ''}
                 WHERE ([[columns OR: ${summary['second_if']}]]) IS NOT TRUE
                 UNION ALL BY NAME
-                SELECT earlier.* [[columns: , ${summary['second']}]]
+                SELECT [[per: peers.{key},]] any_value(COLUMNS(${outlier._all_but_keys(call, 'earlier')}))
+                    [[columns: , ${summary['second']}]]
                 FROM (SELECT [[per: {key},]] [[columns,: {x}]] FROM ${rows}) AS peers
                 JOIN (SELECT * FROM ${result}_noisy WHERE [[columns OR: ${summary['second_if']}]])
                     AS earlier ON ${outlier._same_group('peers', 'earlier')}
-                GROUP BY ALL
+                GROUP BY ALL HAVING count(*) > 0
             ${end}
         )
     )
@@ -80,12 +85,12 @@ CREATE MACRO outlier._centred() AS '(({number} - {origin}) + {rest}) / {unit}';
 -- Statistics of raw values lose digits where the offset dwarfs the spread (epoch seconds, large
 -- integers), and squares leave DOUBLE's range at its ends. Such groups, and only they, are read
 -- again with an {origin} and a {unit}. Ordinary data pays for no second pass.
-CREATE MACRO outlier._statistics(summary, usable) AS $sql$
+CREATE MACRO outlier._statistics(call, summary, usable) AS $sql$
     __outlier_usable AS NOT MATERIALIZED (
-        SELECT * [[columns: , CASE WHEN ${usable} THEN coalesce({number}, 0) END AS {x}]]
+        SELECT * [[columns: , CASE WHEN ${usable} THEN outlier._by_kind({raw}, {number}, coalesce({number}, 0)) END AS {x}]]
         FROM __outlier_fitted
     ),
-    ${outlier._summarised(summary, '__outlier_usable', false, '__outlier_rough')},
+    ${outlier._summarised(call, summary, '__outlier_usable', false, '__outlier_rough')},
     __outlier_checked AS MATERIALIZED (
         SELECT *, [[columns:
             CASE WHEN isfinite({centre}) AND {spread} < 1e-4 * abs({centre})
@@ -97,14 +102,14 @@ CREATE MACRO outlier._statistics(summary, usable) AS $sql$
         FROM __outlier_rough
     ),
     __outlier_shifted AS NOT MATERIALIZED (
-        SELECT shifts.* [[columns: ,
+        SELECT [[per: __outlier_usable.{key},]] [[columns,: {origin}, {unit},
             CASE WHEN {x} IS NOT NULL THEN coalesce(${outlier._centred()}, 0) END AS {x}]]
         FROM __outlier_usable JOIN (
             SELECT [[per: {key},]] [[columns,: {new_origin} AS {origin}, {new_unit} AS {unit}]]
             FROM __outlier_checked WHERE NOT __outlier_is_exact
         ) AS shifts ON ${outlier._same_group('__outlier_usable', 'shifts')}
     ),
-    ${outlier._summarised(summary, '__outlier_shifted', true, '__outlier_refined')},
+    ${outlier._summarised(call, summary, '__outlier_shifted', true, '__outlier_refined')},
     __outlier_statistics AS (
         SELECT * [[columns: , CASE WHEN {spread} <= {noise} THEN {noise} ELSE 0 END AS {slack}]]
         FROM (

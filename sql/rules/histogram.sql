@@ -27,6 +27,7 @@ CREATE MACRO outlier.histogram(
                     ELSE outlier._mean_and_range() END,
     bin := $sql$
         ${outlier._check_one_of('bins', bins, 'edges', edges)}
+        ${outlier._check_one_of('min_share', min_share, 'threshold or top', coalesce(threshold::VARCHAR, top::VARCHAR))}
         ${if edges IS NOT NULL}
             ${list_aggregate(list_transform(outlier._check_edges('edges', edges),
                 lambda edge: concat('({number} >= ''', edge, '''::DOUBLE)::INTEGER')), 'string_agg', ' + ')}
@@ -49,7 +50,6 @@ CREATE MACRO outlier.histogram(
     is_joint := true,
     profile := 'count(*) AS __outlier_bins, count(CASE WHEN __outlier_count = 1 THEN 1 END) AS __outlier_alone',
     cut := $sql$
-        ${outlier._check_one_of('min_share', min_share, 'threshold or top', coalesce(threshold::VARCHAR, top::VARCHAR))}
         -ln(greatest(0.75e0 / greatest(__outlier_peers, 1),
         ${if min_share IS NOT NULL} '${TRY_CAST(min_share AS DOUBLE)}'::DOUBLE
         ${else} 0.02e0 / __outlier_bins

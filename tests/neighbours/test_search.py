@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from scipy.spatial import cKDTree
-
 from outlier_db.udfs import parallel
 from outlier_db.udfs.groups import Groups, Rows
 from outlier_db.udfs.neighbours.search import nearest
 from outlier_db.udfs.neighbours.tree import build
+from scipy.spatial import cKDTree
+
 from tests.references import awkward_points, neighbours
 
 
