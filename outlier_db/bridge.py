@@ -23,9 +23,9 @@ def detect(
         from .udfs.adapter import judge, table
 
         options = json.loads(call[0].as_py())
-        fitted = table.read(baseline) if options["baseline"] else None
+        tables = table.read(source, baseline) if options["baseline"] else table.read(source)
         with parallel.running(threads[0].as_py(), interrupted):
-            return judge.judge(table.read(source), fitted, options).to_arrow()
+            return judge.judge(options, *tables).to_arrow("subset" in options["traits"])
 
 
 #: Each UDF's name in SQL, its function and its return type.
@@ -33,6 +33,6 @@ UDFS = {
     "__outlier_detect": (
         detect,
         "STRUCT(__outlier_id BIGINT, __outlier_score DOUBLE, __outlier_flag BOOLEAN,"
-        " __outlier_column VARCHAR, __outlier_reason VARCHAR)[]",
+        " __outlier_column VARCHAR, __outlier_reason VARCHAR, __outlier_cluster INTEGER)[]",
     ),
 }

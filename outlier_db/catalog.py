@@ -3,7 +3,7 @@
 The files are DuckDB SQL with three shorthands, which this module expands:
 
 - `@name` in a signature stands for a bundle of options from `options.sql`.
-- `@call` in a body is a struct of the function's name and all of its arguments, checked.
+- `@call` in a body is a struct of the function's name, its traits and its arguments, checked.
 - `$sql$ ... ${expression} ... $sql$` is text with the expressions' values put in. Between
   them may stand `${if condition} ... ${else} ... ${end}`.
 """
@@ -26,6 +26,14 @@ _TEMPLATE = re.compile(r"\$sql\$(.*?)\$sql\$", re.S)
 _HOLE = re.compile(r"\$\{((?:'[^']*'|[^'{}])*)\}")
 _TRAITS = re.compile(r"\n*^Traits: (.+)$", re.M)
 
+#: What the wrappers read in `@call` where a function does not take the option.
+_ABSENT = {
+    "per": "[]::VARCHAR[]",
+    "order_by": "[]::VARCHAR[]",
+    "threshold": "NULL::DOUBLE",
+    "top": "NULL::INTEGER",
+}
+
 
 @dataclass(frozen=True)
 class Option:
@@ -43,9 +51,13 @@ class Option:
 
     def checked(self) -> str:
         """SQL for the option's value, which fails if the value is not allowed."""
-        if self.choices:
-            return f"outlier._check_choice('{self.name}', {self.name}, {self.choices})"
-        return f"outlier._check_{self.check}('{self.name}', {self.name})"
+        check, more = ("choice", f", {self.choices}") if self.choices else (self.check, "")
+        checked = f"outlier._check_{check}('{self.name}', {self.name}{more})"
+        if self.choices and self.default == "NULL":
+            return f"CASE WHEN {self.name} IS NOT NULL THEN {checked} END"
+        if not self.choices and self.default not in (None, "NULL"):
+            return f"coalesce({checked}, {self.default})"
+        return checked
 
 
 @dataclass(frozen=True)
@@ -122,8 +134,12 @@ def _macro(family: str, header: str, text: str) -> Macro:
         options=tuple(_options(public["options"])),
         traits=tuple(traits[1].split(", ")) if traits else (),
     )
-    fields = "".join(f", '{option.name}': {option.checked()}" for option in function.options)
-    body = body.replace("@call", f"{{'function': '{family}.{function.name}'{fields}}}")
+    call = {
+        "function": f"'{family}.{function.name}'",
+        "traits": f"{list(function.traits)}::VARCHAR[]",
+    }
+    call |= _ABSENT | {option.name: option.checked() for option in function.options}
+    body = body.replace("@call", f"{{{', '.join(f'{name!r}: {call[name]}' for name in call)}}}")
     return Macro(function.name, f"CREATE MACRO outlier.{function.signature}{body}", function)
 
 

@@ -39,12 +39,6 @@
 @metric
     metric := 'euclidean', -- [euclidean|manhattan] The distance between two rows.
 
-@cleaner
-    @columns
-    @per
-    @baseline
-    @missing
-
 @any_columns
     @source
     columns := NULL,   -- [names] One column name or a list of them. By default, all.
@@ -53,3 +47,18 @@
     x,                 -- [expression] A column or any other expression.
     per := NULL,       -- [expression] Peer groups, unquoted: `hs6` or `(hs6, origin)`.
     @missing
+
+@fitted
+    @per
+    @baseline
+    @missing
+
+@scale_unless_given
+    scale := NULL,     -- [zscore|minmax|robust|none] How columns are put on one scale: by default `zscore`, but `none` if you give a radius or bandwidth.
+
+@seed
+    seed := 0,         -- [seed] Fixes the random choices.
+
+@one_pass
+    radius := NULL,    -- [positive] How near a row must be to join a cluster. By default, the mean distance of random pairs of rows plus a quarter of its standard deviation.
+    order_by := NULL,  -- [names] Visit the fitted rows in this order, not in a seeded one.

@@ -37,6 +37,15 @@ class Groups:
             return np.broadcast_to(per_group, (self.starts[1], *per_group.shape[1:]))
         return np.repeat(per_group, self.sizes, axis=0)
 
+    def places(self) -> Array:
+        """Each row's place in its group, from 0."""
+        return np.arange(self.starts[-1]) - self.repeat(self.starts[:-1])
+
+    def batches(self, rows: int) -> list[tuple[int, int]]:
+        """Runs of whole groups, as first and end, with about this many rows each."""
+        cuts = np.flatnonzero(np.diff(self.starts[:-1] // rows, prepend=-1)).tolist()
+        return list(zip(cuts, [*cuts[1:], len(self)], strict=False))
+
     def owners(self, rows: Array) -> Array:
         """The group of each of these row numbers."""
         return np.searchsorted(self.starts, rows, side="right") - 1
@@ -47,6 +56,12 @@ class Groups:
 
     def sum(self, values: Array) -> Array:
         return np.add.reduceat(values, self.starts[:-1], axis=0)
+
+    def mean(self, values: Array) -> Array:
+        return (self.sum(values).T / self.sizes).T
+
+    def median(self, values: Array) -> Array:
+        return self.quantile(self.sort(values), 0.5)
 
     def sort(self, values: Array) -> Array:
         """Sort within each group."""
@@ -59,6 +74,8 @@ class Groups:
 
     def argsort(self, values: Array) -> Array:
         """The row numbers that sort within each group."""
+        if len(self) == 1:
+            return np.argsort(values)
         order = np.empty(len(values), np.int64)
         for rows in self._matrices():
             order[rows] = np.argsort(values[rows], axis=1) + rows[:, :1]
@@ -73,6 +90,13 @@ class Groups:
         part, whole = np.modf(share * (self.sizes - 1))
         below = self.starts[:-1] + whole.astype(np.int64)
         return ordered[below] + part * (ordered[below + (part > 0)] - ordered[below])
+
+    def occurrences(self, codes: Array, owners: Array, wanted: Array) -> Array:
+        """How many rows of group `owners[i]` hold the code `wanted[i]`. Codes count from 0."""
+        span = int(max(codes.max(), wanted.max())) + 1
+        keys = np.sort(self.repeat(np.arange(len(self))) * span + codes.astype(np.int64))
+        asked = owners * span + wanted.astype(np.int64)
+        return np.searchsorted(keys, asked, "right") - np.searchsorted(keys, asked, "left")
 
     def _matrices(self) -> Iterator[Array]:
         """Row numbers, as one (groups, size) matrix for each size: at most sqrt(2n) of them."""
@@ -94,3 +118,10 @@ class Rows:
         if len(rows) == len(self.values):
             return self
         return Rows(self.values[rows], self.groups.select(rows))
+
+    def of(self, is_chosen: Array) -> "Rows":
+        """Only the chosen groups."""
+        if is_chosen.all():
+            return self
+        rows = self.groups.repeat(is_chosen)
+        return Rows(self.values[rows], Groups.of_sizes(self.groups.sizes[is_chosen]))

@@ -87,8 +87,8 @@ def _bits(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(mask, ir.IntType(64))
 
 
-def _if_at_most(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<=", a, b), a, a.type([float("inf")] * WIDTH))
+def _choose(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<=", a, b), yes, no)
 
 
 def _reduce(builder: Any, comparison: str, vector: Any) -> Any:
@@ -116,6 +116,7 @@ load = intrinsic(_load)
 store = intrinsic(_store)
 #: The same number in every lane.
 splat = intrinsic(lambda _, number: _typed(_Lanes(number), (number,), _splat))
+add = _lanewise(lambda builder, a, b: builder.fadd(a, b))
 subtract = _lanewise(lambda builder, a, b: builder.fsub(a, b))
 multiply = _lanewise(lambda builder, a, b: builder.fmul(a, b))
 minimum = _lanewise(lambda builder, a, b: _pick(builder, "<", a, b))
@@ -126,8 +127,12 @@ add_square = _lanewise(lambda builder, a, b: _call(builder, "fmuladd", b, b, a))
 add_absolute = _lanewise(lambda builder, a, b: builder.fadd(a, _call(builder, "fabs", b)))
 #: An integer whose bit `i` says that `a <= b` in lane `i`.
 at_most = _lanewise(_bits, types.int64)
-#: `a` in the lanes where `a <= b`, infinity in the others.
-if_at_most = _lanewise(_if_at_most)
+#: `choose(a, b, yes, no)`: `yes` in the lanes where `a <= b`, and `no` in the others.
+choose = intrinsic(lambda _, a, b, yes, no: _typed(a, (a, a, a, a), _choose))
+#: `a * b + c`, fused where the processor can.
+multiply_add = intrinsic(
+    lambda _, a, b, c: _typed(a, (a, a, a), lambda builder, *abc: _call(builder, "fmuladd", *abc))
+)
 smallest, largest = _extreme("<"), _extreme(">")
 #: The position of an integer's lowest set bit: the first lane of a mask.
 first = intrinsic(

@@ -54,6 +54,14 @@ CREATE MACRO outlier._check_choice(option, given, choices) AS
     CASE WHEN list_contains(choices, lower(given::VARCHAR)) THEN lower(given::VARCHAR)
          ELSE outlier._refuse(option, given, concat('one of ', list_aggregate(choices, 'string_agg', ', '))) END;
 
+CREATE MACRO outlier._check_seed(option, given) AS
+    outlier._number_if(option, given, TRY_CAST(given AS UINTEGER) = TRY_CAST(given AS DOUBLE),
+                       'a whole number from 0 to 4294967295')::UINTEGER;
+
+CREATE MACRO outlier._check_positive(option, given) AS
+    outlier._number_if(option, given, TRY_CAST(given AS DOUBLE) BETWEEN 1e-100 AND 1e100,
+                       'a positive number (from 1e-100 to 1e100)');
+
 CREATE MACRO outlier._check_share(option, given) AS
     outlier._number_if(option, given, TRY_CAST(given AS DOUBLE) > 0 AND TRY_CAST(given AS DOUBLE) < 1,
                        'a number between 0 and 1');

@@ -45,16 +45,20 @@ CREATE MACRO outlier._with_numbers(relation, mixed) AS $sql$
 $sql$;
 
 -- A detector's result, from a relation with the user's columns and __outlier_score, __outlier_flag,
--- __outlier_column and __outlier_reason. The results of an earlier call step aside.
-CREATE MACRO outlier._verdicts(relation) AS $sql$
+-- __outlier_column, __outlier_reason and perhaps __outlier_cluster. Earlier results step aside.
+CREATE MACRO outlier._verdicts(relation, has_clusters := false) AS $sql$
     SELECT * RENAME (
         outlier_score AS previous_outlier_score, is_outlier AS previous_is_outlier,
         outlier_column AS previous_outlier_column, outlier_reason AS previous_outlier_reason,
         __outlier_score AS outlier_score, __outlier_flag AS is_outlier,
-        __outlier_column AS outlier_column, __outlier_reason AS outlier_reason)
+        __outlier_column AS outlier_column, __outlier_reason AS outlier_reason
+        ${if has_clusters}
+            , outlier_cluster AS previous_outlier_cluster, __outlier_cluster AS outlier_cluster
+        ${end})
     FROM (
         SELECT ${outlier._own_columns()},
             __outlier_score, __outlier_flag, __outlier_column, __outlier_reason
+            ${if has_clusters} , __outlier_cluster ${end}
         FROM ${relation}
     )
 $sql$;

@@ -8,7 +8,7 @@
 -- copies. Here such copies score 1, and count as spread evenly out to the nearest different row,
 -- so every score is finite and equals the paper's wherever that is finite.
 --
--- Default cut: the [fence](contract.md#the-fence).
+-- Default cut: the [fence](contract.md#default-cuts).
 --
 -- Cost: about n log n in few columns, rising to n² where many independent columns defeat the index.
 --

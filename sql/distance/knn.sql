@@ -5,7 +5,7 @@
 -- Score: the distance, after scaling, to the k-th nearest other row (Ramaswamy, Rastogi and
 -- Shim 2000). Copies of a row are neighbours at distance 0.
 --
--- Default cut: the [fence](contract.md#the-fence).
+-- Default cut: the [fence](contract.md#default-cuts).
 --
 -- Cost: about n log n in few columns, rising to n² where many independent columns defeat the index.
 --

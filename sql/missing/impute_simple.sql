@@ -6,7 +6,8 @@
 --
 -- Traits: mixed
 CREATE MACRO outlier.impute_mean(
-    @cleaner
+    @columns
+    @fitted
 ) AS TABLE FROM query(outlier._impute(@call, 'avg({x})'));
 
 -- Fills missing numbers with their group's median, and categories with its mode.
@@ -15,7 +16,8 @@ CREATE MACRO outlier.impute_mean(
 --
 -- Traits: mixed
 CREATE MACRO outlier.impute_median(
-    @cleaner
+    @columns
+    @fitted
 ) AS TABLE FROM query(outlier._impute(@call, 'quantile_cont({x}, 0.5)'));
 
 -- Fills missing values with their group's most frequent value, and the least of those that tie.
@@ -24,5 +26,6 @@ CREATE MACRO outlier.impute_median(
 --
 -- Traits: mixed
 CREATE MACRO outlier.impute_mode(
-    @cleaner
+    @columns
+    @fitted
 ) AS TABLE FROM query(outlier._impute(@call, NULL));

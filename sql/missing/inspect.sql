@@ -53,7 +53,7 @@ CREATE MACRO outlier.missing_patterns(
 CREATE MACRO outlier.drop_missing(
     @any_columns
     @missing
-) AS TABLE FROM query(outlier._inspect(struct_insert(@call, per := []::VARCHAR[]),
+) AS TABLE FROM query(outlier._inspect(@call,
     'SELECT * FROM __outlier_rows WHERE NOT <is missing>'));
 
 -- In the statement, `<is missing>` is true for a missing value, once for each of the columns.

@@ -14,9 +14,7 @@
 CREATE MACRO outlier.normalize(
     @columns
     method := 'zscore', -- [zscore|minmax|robust|sum|max] See above.
-    @per
-    @baseline
-    @missing
+    @fitted
 ) AS TABLE FROM query(outlier._rescale(@call,
     summary := CASE lower(method::VARCHAR)
         WHEN 'zscore' THEN outlier._mean_and_deviation()

@@ -18,10 +18,11 @@ CREATE MACRO outlier.zscore(
     summary := outlier._mean_and_deviation(),
     score := outlier._in_spreads(outlier._on_side(side, '{deviation}')),
     cut := 3,
-    needed := CASE WHEN baseline IS NOT NULL THEN 2
-                   WHEN top IS NOT NULL THEN 3
-                   ELSE outlier._rows_to_reach(coalesce(TRY_CAST(threshold AS DOUBLE), 3)) END));
+    needed := outlier._rows_for_z(baseline, top, threshold)));
 
--- The least n for which (n - 1) / √n exceeds z.
-CREATE MACRO outlier._rows_to_reach(z) AS
-    least(greatest(floor(pow((z + sqrt(z * z + 4)) / 2, 2) + 1e-9) + 1, 2), 1e18)::BIGINT;
+-- The least n for which (n - 1) / √n exceeds the threshold.
+CREATE MACRO outlier._rows_for_z(baseline, top, threshold) AS
+    CASE WHEN baseline IS NOT NULL THEN 2
+         WHEN top IS NOT NULL THEN 3
+         ELSE list_transform([coalesce(TRY_CAST(threshold AS DOUBLE), 3)], lambda z:
+             least(greatest(floor(pow((z + sqrt(z * z + 4)) / 2, 2) + 1e-9) + 1, 2), 1e18))[1]::BIGINT END;

@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
-from tests.contract.detectors import cloud
+from tests.contract.detectors import cloud, lacking
 from tests.support import assert_same
+
+# A detector that returns only its top rows is held equal to its whole twin in its own tests.
+pytestmark = lacking("subset")
 
 
 @pytest.mark.parametrize("shape", ["normal", "uniform"])

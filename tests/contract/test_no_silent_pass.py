@@ -5,8 +5,11 @@ import re
 import numpy as np
 import pytest
 
-from tests.contract.detectors import cloud, having, takes
+from tests.contract.detectors import cloud, having, lacking, takes
 from tests.support import assert_same
+
+# A detector that returns only its top rows is held equal to its whole twin in its own tests.
+pytestmark = lacking("subset")
 
 
 @pytest.mark.parametrize("absent", ["NULL", "'NaN'::DOUBLE", "-999"])

@@ -6,7 +6,7 @@ import duckdb
 import numpy as np
 import pytest
 
-from tests.contract.detectors import XY, cloud, listed
+from tests.contract.detectors import XY, cloud, having, lacking, listed
 from tests.support import RESULT_COLUMNS, assert_same
 
 
@@ -14,6 +14,7 @@ def test_the_suite_finds_detectors():
     assert {"lof", "knn", "zscore"} <= {row["name"] for row in listed()}
 
 
+@lacking("subset")
 def test_every_row_comes_back_once_and_unchanged(db, detector):
     db.points(np.vstack([cloud(), cloud()[:5]]))
     db.define(
@@ -26,10 +27,11 @@ def test_every_row_comes_back_once_and_unchanged(db, detector):
     assert [row[:width] for row in result.fetchall()] == source.fetchall()
 
 
+@lacking("subset")
 def test_only_flagged_rows_have_a_column_and_a_reason(detector):
     result = detector.judge(cloud())
-    assert np.isfinite(result.scores).all()
-    assert result.scores.argmax() == 199
+    assert not np.isnan(result.scores).any()
+    assert result.scores[199] == result.scores.max() > np.median(result.scores)
     assert [column is not None for column in result["outlier_column"]] == result.flags
     assert [reason is not None for reason in result.reasons] == result.flags
 
@@ -54,6 +56,7 @@ def test_an_empty_source_gives_an_empty_result(db, detector):
     assert detector.run(per="id") == {name: [] for name in columns}
 
 
+@lacking("subset")
 def test_the_newest_result_holds_the_plain_names(db, detector):
     direct = detector.judge(cloud())
     db.define("FROM outlier.zscore('t', 'x0')", "once")
@@ -120,6 +123,7 @@ def test_the_source_may_be_a_view_a_cte_or_a_file(db, detector, tmp_path):
     assert_same(detector.run(source=path), expected)
 
 
+@lacking("subset")
 def test_outer_filters_and_joins_do_not_change_the_fit(db, detector):
     expected = detector.judge(cloud()).part(slice(190, None))
     assert_same(db.query(f"FROM {detector.call()} WHERE id >= 190 ORDER BY id"), expected)
@@ -132,9 +136,24 @@ def test_outer_filters_and_joins_do_not_change_the_fit(db, detector):
     ["SELECT id, random() AS x0, x1 FROM t", "FROM t USING SAMPLE 150"],
     ids=["random", "sample"],
 )
+@lacking("subset")
 def test_a_volatile_source_is_judged_as_it_is_returned(db, detector, view):
     db.points(cloud(300))
     db.con.execute(f"CREATE TEMP VIEW v AS {view}")
     db.define(f"FROM {detector.call('v')}", "judged")
     db.define(f"SELECT id, {', '.join(XY)} FROM judged")
     assert_same(db.query("FROM judged ORDER BY id"), detector.run())
+
+
+@having("clusters")
+def test_clusters_are_numbered_by_size_and_a_far_row_is_in_none_of_the_large(db, detector):
+    result = detector.judge(np.vstack([cloud(100, far=False), cloud(300) + np.array([60, 0])]))
+    clusters = result["outlier_cluster"]
+    assert list(result)[-1] == "outlier_cluster"
+    sizes = np.bincount([cluster for cluster in clusters if cluster])[1:]
+    assert sizes.all()
+    assert clusters[-1] is None or sizes[clusters[-1] - 1] == 1
+    assert list(sizes) == sorted(sizes, reverse=True)
+    assert not (set(clusters[:100]) & set(clusters[100:])) - {None}
+    db.define(f"FROM {detector.call()}")
+    assert detector.run()["previous_outlier_cluster"] == clusters

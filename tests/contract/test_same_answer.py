@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.contract.detectors import XY, cloud, takes
+from tests.contract.detectors import XY, cloud, lacking, takes
 from tests.references import awkward_points
 from tests.support import assert_same
 
@@ -17,11 +17,13 @@ def test_row_order_does_not_matter(db, detector, seed):
     assert result["outlier_column"] == expected["outlier_column"]
 
 
+@lacking("subset")
 def test_identical_rows_get_identical_scores(detector):
     scores = detector.judge(np.vstack([cloud(), cloud()])).scores
     assert list(scores[:200]) == list(scores[200:])
 
 
+@lacking("subset")
 def test_thread_count_and_batches_do_not_matter(own_db, detector):
     """More groups than one UDF call takes, beside one that is cut into several tasks."""
     groups = np.concatenate([np.arange(2100).repeat(13), np.full(4000, -1)])
@@ -43,6 +45,7 @@ def test_ties_survive_a_change_of_unit_or_scale(detector):
         assert detector.judge(values * 0.1 + 7, scale=scale).flags == flags
 
 
+@lacking("subset")
 def test_each_group_is_fitted_alone(db, detector):
     parts = [cloud(60, 1), cloud(45, 2) * 1000, cloud(80, 3) + 1e9]
     expected = [detector.judge(part) for part in parts]

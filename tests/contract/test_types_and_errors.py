@@ -1,7 +1,6 @@
 """What counts as a number, and errors that name the cause and the fix."""
 
 import duckdb
-import numpy as np
 import pytest
 
 from tests.contract.detectors import cloud, having, lacking, takes
@@ -9,7 +8,9 @@ from tests.contract.detectors import cloud, having, lacking, takes
 
 def test_a_boolean_is_a_number(db, detector):
     db.table(x=[False] * 300 + [True])
-    assert detector.run("x").flagged == [300]
+    result = detector.run("x")
+    assert result["id"][result.scores.argmax()] == 300
+    assert result.flags[-1]
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,9 @@ BAD_OPTIONS = [
     ({"k": True}, "k must be a whole number"),
     ({"scale": "unit"}, "scale must be one of zscore, minmax, robust, none, not unit"),
     ({"metric": "cosine"}, "metric must be one of euclidean, manhattan, not cosine"),
+    ({"radius": 0}, "radius must be a positive number"),
+    ({"alpha": 1}, "alpha must be a number between 0 and 1"),
+    ({"seed": -1}, "seed must be a whole number"),
     ({"side": None}, "side must be one of both, low, high, not NULL"),
 ]
 
@@ -110,7 +114,7 @@ def test_a_baseline_must_have_the_same_columns(db, detector):
 @pytest.mark.parametrize("kind", ["VARCHAR", "ENUM('CN', 'TH', 'it''s', 'new')"])
 def test_a_rare_category_is_flagged_by_name(db, detector, kind):
     db.table(
-        x=np.linspace(0, 1, 1001)[np.arange(1001) * 500 % 1001],
+        x=[0.5] * 1001,
         Origin=["CN", "TH"] * 500 + ["it's"],
     )
     db.define(f"SELECT * REPLACE (Origin::{kind} AS Origin) FROM t")

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import cast
 
 import numpy as np
 
-from ..detector import Blame, Detector, Options
+from ..detector import Blame, Detector, Domain, Fit, Options, Scores
 from ..groups import Array, Groups
 from . import flags, reasons, scaling
 from .table import Table
@@ -15,15 +14,20 @@ from .verdicts import Verdicts
 
 @dataclass(frozen=True)
 class _Usable:
-    """The finite rows of a table."""
+    """The rows of a table that are finite, and in the method's domain."""
 
     table: Table
     rows: Array
     sizes: Array  # for each group
 
     @classmethod
-    def of(cls, table: Table) -> "_Usable":
-        rows = np.flatnonzero(table.is_finite())
+    def of(cls, table: Table, domain: Domain | None) -> "_Usable":
+        is_usable = np.ones(len(table.ids), np.bool_)
+        for numbers in table.numbers:
+            is_usable &= np.isfinite(numbers)
+            if domain:
+                is_usable &= domain.holds(numbers)
+        rows = np.flatnonzero(is_usable)
         return cls(table, rows, table.groups.select(rows).sizes)
 
     def within(self, chosen: Array) -> tuple[Array, Table]:
@@ -32,16 +36,16 @@ class _Usable:
         return rows, self.table.select(rows, Groups.of_sizes(self.sizes[chosen]))
 
 
-def judge(source: Table, baseline: Table | None, options: Options) -> Verdicts:
+def judge(options: Options, source: Table, baseline: Table | None = None) -> Verdicts:
     """Judge every row of `source`. The baseline, if any, has the same groups in the same order."""
-    detector = cast(Detector, import_module(f"...{options['function']}", __name__))
-    scored = _Usable.of(source)
-    fitted = scored if baseline is None else _Usable.of(baseline)
-    needed = detector.needed(options)
+    detector: Detector = import_module(f"...{options['function']}", __name__).DETECTOR
+    domain, needed = detector.domain(options), detector.needed(options)
+    scored = _Usable.of(source, domain)
+    fitted = scored if baseline is None else _Usable.of(baseline, domain)
     can_judge = (fitted.sizes >= needed) & (scored.sizes > 0)
 
     verdicts = Verdicts(source)
-    _mark_not_finite(verdicts, source, scored.rows)
+    _mark_unusable(verdicts, scored, domain)
     if not can_judge.all():
         sentences = [reasons.too_few(needed, baseline is not None), reasons.NOT_IN_BASELINE]
         is_absent = np.repeat(
@@ -53,65 +57,100 @@ def judge(source: Table, baseline: Table | None, options: Options) -> Verdicts:
 
     rows, table = scored.within(can_judge)
     peers = table if baseline is None else fitted.within(can_judge)[1]
-    scales, scaled = scaling.fit(peers, options["scale"])
+    scales, scaled = scaling.fit(peers, detector.scale(options), baseline is not None)
+    categories = np.array([column.is_category for column in table.columns])
+    options = {**options, "categories": categories, "ranks": peers.ranks}
     fit = detector.fit(scaled, options)
-    if baseline is None:
-        scores = fit.scores
-    else:
+    scores = fit.scores
+    if baseline is not None:
         scores = detector.score(fit.model, scaling.apply(scales, table), options)
 
     verdicts.scores[rows] = scores.values
+    if scores.clusters is not None:
+        verdicts.clusters[rows] = scores.clusters
     if options["top"]:
-        is_flagged = flags.top(verdicts.scores, source.groups, options["top"])[rows]
+        flagged = np.flatnonzero(flags.top(verdicts.scores, source.groups, options["top"])[rows])
     else:
-        given = options["threshold"]
-        is_flagged = flags.above(
-            scores.values, table.groups.repeat(fit.cuts) if given is None else given
-        )
-    flagged = np.flatnonzero(is_flagged)
+        flagged = np.flatnonzero(_is_flagged(scores, fit, table.groups, options["threshold"]))
     if len(flagged):
         blame = scores.explain(flagged)
         verdicts.flags[rows[flagged]] = True
         verdicts.blame(rows[flagged], blame.columns)
-        sentences = _sentences(table, flagged, blame, scales, peers.groups.sizes)
-        verdicts.say(rows[flagged], sentences, np.arange(len(flagged)))
+        for index in np.unique(blame.columns).tolist():
+            mine = np.flatnonzero(blame.columns == index)
+            sentences = _sentences(table, peers, index, scales[index], flagged[mine], blame, mine)
+            verdicts.say(rows[flagged[mine]], sentences, np.arange(len(mine)))
     return verdicts
 
 
-def _mark_not_finite(verdicts: Verdicts, source: Table, finite: Array) -> None:
-    """A missing value leaves its row not judged. Failing that, an infinite one flags it."""
-    if len(finite) == len(source.ids):
-        return
-    rows = np.delete(np.arange(len(source.ids)), finite)
-    cells = np.array([numbers[rows] for numbers in source.numbers])
-    is_missing = np.isnan(cells)
-    lacks = is_missing.any(axis=0)
-    sentences = [reasons.missing(column) for column in source.columns]
-    verdicts.say(rows[lacks], sentences, is_missing[:, lacks].argmax(axis=0))
+def _is_flagged(scores: Scores, fit: Fit, groups: Groups, threshold: float | None) -> Array:
+    if threshold is not None:
+        return flags.above(scores.values, threshold)
+    if scores.flags is not None:
+        return scores.flags
+    assert fit.cuts is not None
+    return flags.above(scores.values, groups.repeat(fit.cuts))
 
-    rows, columns = rows[~lacks], np.isinf(cells[:, ~lacks]).argmax(axis=0)
-    verdicts.scores[rows], verdicts.flags[rows] = np.inf, True
-    verdicts.blame(rows, columns)
-    verdicts.say(rows, [reasons.infinite(column) for column in source.columns], columns)
+
+def _mark_unusable(verdicts: Verdicts, usable: _Usable, domain: Domain | None) -> None:
+    """A missing value leaves its row not judged. Failing that, an infinite one flags it."""
+    source = usable.table
+    if len(usable.rows) == len(source.ids):
+        return
+    rows = np.delete(np.arange(len(source.ids)), usable.rows)
+    cells = np.array([numbers[rows] for numbers in source.numbers])
+
+    def say(is_cause: Array, sentences: list[str]) -> tuple[Array, Array]:
+        nonlocal rows, cells
+        has = is_cause.any(axis=0)
+        told, columns = rows[has], is_cause[:, has].argmax(axis=0)
+        verdicts.say(told, sentences, columns)
+        rows, cells = rows[~has], cells[:, ~has]
+        return told, columns
+
+    say(np.isnan(cells), [reasons.unusable(column) for column in source.columns])
+    infinite, columns = say(
+        np.isinf(cells), [reasons.infinite(column) for column in source.columns]
+    )
+    verdicts.scores[infinite], verdicts.flags[infinite] = np.inf, True
+    verdicts.blame(infinite, columns)
+    if domain:
+        say(
+            ~domain.holds(cells),
+            [reasons.unusable(each, domain.otherwise) for each in source.columns],
+        )
 
 
 def _sentences(
-    table: Table, rows: Array, blame: Blame, scales: list[scaling.Scale], peers: Array
+    table: Table,
+    peers: Table,
+    index: int,
+    scale: scaling.Scale,
+    rows: Array,
+    blame: Blame,
+    mine: Array,
 ) -> list[str]:
-    groups = table.groups.owners(rows)
-    facts = np.zeros((len(rows), 4))
-    for index in np.unique(blame.columns):
-        mine, scale = blame.columns == index, scales[index]
-        facts[mine, 0] = table.numbers[index][rows[mine]]
-        if table.rests is not None:
-            facts[mine, 1] = table.rests[index, rows[mine]]
-        facts[mine, 2] = scale.origin[groups[mine]]
-        facts[mine, 3] = blame.usual[mine] * scale.spread[groups[mine]]
+    """The reasons for rows that blame one column. `mine` gives their places in `blame`."""
+    column, groups, numbers = (
+        table.columns[index],
+        table.groups.owners(rows),
+        table.numbers[index][rows],
+    )
+    sizes = peers.groups.sizes[groups].tolist()
+    if column.labels is not None:
+        counts = peers.groups.occurrences(peers.numbers[index], groups, numbers).tolist()
+        labels = column.labels.take(numbers.astype(np.int64)).to_pylist()
+        return [
+            reasons.rare_category(column, *facts)
+            for facts in zip(labels, counts, sizes, strict=True)
+        ]
+
+    rests = np.zeros(len(rows)) if table.rests is None else table.rests[index, rows]
+    own = np.column_stack([numbers, rests]).tolist()
+    usual = np.column_stack(
+        [scale.origin[groups], blame.usual[mine] * scale.spread[groups]]
+    ).tolist()
     return [
-        reasons.far_from_usual(
-            table.columns[column], (number, rest), (origin, offset), blame.among, count
-        )
-        for column, (number, rest, origin, offset), count in zip(
-            blame.columns.tolist(), facts.tolist(), peers[groups].tolist(), strict=True
-        )
+        reasons.far_from_usual(column, value, expected, blame.among, size)
+        for value, expected, size in zip(own, usual, sizes, strict=True)
     ]

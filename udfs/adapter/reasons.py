@@ -16,15 +16,20 @@ def far_from_usual(
     gap = (value[0] - usual[0]) + (value[1] - usual[1])
     verb = "is far above" if gap > 0 else "is far below" if gap < 0 else "equals"
     own, expected = shown(column.kind, *value, gap), shown(column.kind, *usual, gap)
-    return f"{column.name} {own} {verb} the usual {expected} {among and among + ' '}among {peers:,} peers"
+    usual_text = " ".join(filter(None, [expected, among]))
+    return f"{column.name} {own} {verb} the usual {usual_text} among {peers:,} peers"
+
+
+def rare_category(column: Column, label: str, count: int, peers: int) -> str:
+    return f"{column.name} '{label}' occurs in {count:,} of {peers:,} peers"
 
 
 def infinite(column: Column) -> str:
     return f"{column.name} is infinite"
 
 
-def missing(column: Column) -> str:
-    return f"Not judged: {column.name} is missing"
+def unusable(column: Column, why: str = "is missing") -> str:
+    return f"Not judged: {column.name} {why}"
 
 
 def too_few(needed: int, has_baseline: bool) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import parallel
 from ..groups import Array, Groups, Rows
-from ..tolerance import NEGLIGIBLE
+from . import noise
 from .table import Table
 
 #: Scaled values stay in this range, where their squared differences neither overflow nor vanish.
@@ -22,52 +22,58 @@ class Scale:
 
     origin: Array  # A value in the middle of the group.
     spread: Array
-    #: Where the group is constant, how far rounding noise reaches from the origin; else -1.
-    noise: Array
     #: A constant has no spread to divide by. Where this is not 0, any other value lies this far
     #: off: the z-score that it would have as the group's one different row.
     step: Array
+    repeated: noise.Repeated | None = None
 
     def apply(self, centred: Array, groups: Groups, out: Array) -> None:
-        np.divide(centred, groups.repeat(self.spread), out=out)
-        if (self.noise >= 0).any():
+        with np.errstate(over="ignore"):
+            np.divide(centred, groups.repeat(self.spread), out=out)
+        if self.step.any():
             step = groups.repeat(self.step)
             np.copyto(out, np.sign(centred) * step, where=step > 0)
-            out[np.abs(centred) <= groups.repeat(self.noise)] = 0
         np.clip(out, -_LARGEST, _LARGEST, out=out)
-        out[np.abs(out) < _SMALLEST] = 0
+        out[(out < _SMALLEST) & (out > -_SMALLEST)] = 0
 
 
-def fit(table: Table, method: str) -> tuple[list[Scale], Rows]:
+def fit(table: Table, method: str, for_others: bool) -> tuple[list[Scale], Rows]:
     """Fit a scale to each column, and scale the rows. They are finite, and no group is empty."""
-    groups = table.groups
+    groups, zeros = table.groups, np.zeros(len(table.groups))
     scaled = np.empty((len(table.numbers), len(table.ids)))
 
     def fit_column(index: int) -> Scale:
         column = table.columns[index]
+        if column.is_category:
+            scaled[index] = table.numbers[index]
+            return Scale(zeros, zeros + 1, zeros)
+
         ordered = groups.sort(table.numbers[index])
-        origin = groups.lower_quantile(ordered, 0.5)
-        centred = _centred(table, index, origin)
+        origin = zeros if method == "raw" else groups.lower_quantile(ordered, 0.5)
+        centred = _centred(table, index, origin, scaled[index])
         if table.rests is None:
             ordered -= groups.repeat(origin)
         else:
             ordered = groups.sort(centred)
         np.clip(ordered, -1e307, 1e307, out=ordered)
 
-        extent = ordered[groups.starts[1:] - 1] - ordered[groups.starts[:-1]]
-        noise = column.noise * np.abs(origin)
-        is_constant = extent <= noise
-        if column.noise and _merge_noise(ordered, groups, origin, column.noise, extent):
-            centred[groups.argsort(centred)] = ordered
+        repeated = None
+        if column.noise:
+            if noise.merge(ordered, groups, origin, column.noise):
+                centred[groups.argsort(centred)] = ordered
+            repeated = (
+                noise.Repeated.of(ordered, groups, origin, column.noise) if for_others else None
+            )
 
-        if method == "none":
+        if method in ("none", "raw"):
             unit = _MICROSECONDS if column.kind in ("timestamp", "instant") else 1.0
-            spread, step = np.full(len(groups), unit), np.zeros(len(groups))
+            scale = Scale(origin, zeros + unit, zeros, repeated)
         else:
-            spread = _spread(ordered, groups, np.where(is_constant, 1, extent), method)
-            spread, step = np.where(is_constant, 1, spread), is_constant * np.sqrt(groups.sizes)
-        scale = Scale(origin, spread, np.where(is_constant, noise, -1), step)
-        scale.apply(centred, groups, scaled[index])
+            extent = noise.extent(ordered, groups)
+            spread = _spread(ordered, groups, np.where(extent > 0, extent, 1), method)
+            step = (extent == 0) * np.sqrt(groups.sizes) * for_others
+            scale = Scale(origin, np.where(extent > 0, spread, 1), step, repeated)
+        scale.apply(centred, groups, centred)
         return scale
 
     return parallel.each(fit_column, range(len(scaled))), Rows(scaled.T, groups)
@@ -76,44 +82,36 @@ def fit(table: Table, method: str) -> tuple[list[Scale], Rows]:
 def apply(scales: list[Scale], table: Table) -> Rows:
     """Scale other rows, whose groups match those fitted."""
     scaled = np.empty((len(scales), len(table.ids)))
-    for index, scale in enumerate(scales):
-        scale.apply(_centred(table, index, scale.origin), table.groups, scaled[index])
+
+    def apply_column(index: int) -> None:
+        scale = scales[index]
+        centred = _centred(table, index, scale.origin, np.empty(len(table.ids)))
+        if scale.repeated:
+            scale.repeated.snap(centred, table.groups)
+        scale.apply(centred, table.groups, scaled[index])
+
+    parallel.each(apply_column, range(len(scales)))
     return Rows(scaled.T, table.groups)
 
 
-def _centred(table: Table, index: int, origin: Array) -> Array:
-    centred = table.numbers[index] - table.groups.repeat(origin)
-    return centred if table.rests is None else centred + table.rests[index]
+def _centred(table: Table, index: int, origin: Array, out: Array) -> Array:
+    np.subtract(table.numbers[index], table.groups.repeat(origin), out=out)
+    if table.rests is not None:
+        out += table.rests[index]
+    return out
 
 
 def _spread(ordered: Array, groups: Groups, extent: Array, method: str) -> Array:
-    """Sums run over sorted values, so that row order cannot change a digit."""
+    """Uses `ordered` up. Sums run over sorted values, so that row order cannot change a digit."""
     if method == "minmax":
         return extent
-    shares = ordered / groups.repeat(extent)  # At most 1, so their squares cannot overflow.
+    quartile_range = groups.quantile(ordered, 0.75) - groups.quantile(ordered, 0.25)
+    shares = np.divide(
+        ordered, groups.repeat(extent), out=ordered
+    )  # Their squares cannot overflow.
     if method == "zscore":
-        shares -= groups.repeat(groups.sum(shares) / groups.sizes)
+        shares -= groups.repeat(groups.mean(shares))
         shares *= shares
         return extent * np.sqrt(groups.sum(shares) / np.maximum(groups.sizes - 1, 1))
-    quartile_range = groups.quantile(ordered, 0.75) - groups.quantile(ordered, 0.25)
-    mean_deviation = extent * (groups.sum(np.abs(shares)) / groups.sizes)
+    mean_deviation = extent * groups.mean(np.abs(shares))
     return np.where(quartile_range > 0, quartile_range, _SD_PER_MEAN_DEVIATION * mean_deviation)
-
-
-def _merge_noise(
-    ordered: Array, groups: Groups, origin: Array, noise: float, extent: Array
-) -> bool:
-    """Make values that differ by rounding alone, as 0.3 and 0.1 + 0.2 do, equal. True if any did.
-
-    Otherwise one such value beside a thousand copies of the other would be a local outlier.
-    """
-    gaps = np.diff(ordered)
-    close = np.flatnonzero((gaps > 0) & (gaps <= groups.repeat(NEGLIGIBLE * extent)[1:])) + 1
-    owners = groups.owners(close)
-    is_noise = gaps[close - 1] <= noise * np.abs(ordered[close] + origin[owners])
-    close = close[is_noise & (close > groups.starts[owners])]
-    if len(close):
-        leads = np.concatenate(([True], gaps != 0))
-        leads[groups.starts[:-1]], leads[close] = True, False
-        ordered[:] = ordered[leads][np.cumsum(leads) - 1]
-    return len(close) > 0

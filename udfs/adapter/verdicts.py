@@ -17,6 +17,7 @@ class Verdicts:
         count = len(table.ids)
         self.scores = np.full(count, np.nan)
         self.flags = np.zeros(count, np.bool_)
+        self.clusters = np.zeros(count, np.int32)
         self._columns = np.full(count, -1, np.int32)
         self._reasons = np.full(count, -1, np.int32)
         self._sentences: list[str] = []
@@ -29,20 +30,25 @@ class Verdicts:
         self._reasons[rows] = len(self._sentences) + which
         self._sentences.extend(sentences)
 
-    def to_arrow(self) -> pa.Array:
+    def to_arrow(self, only_flagged: bool) -> pa.Array:
         """A list of verdicts for each group."""
-        not_judged = np.isnan(self.scores)
+        groups, rows = (
+            self._table.groups,
+            np.flatnonzero(self.flags) if only_flagged else slice(None),
+        )
+        not_judged = np.isnan(self.scores[rows])
+        names = [column.name for column in self._table.columns]
         fields = {
-            "__outlier_id": pa.array(self._table.ids),
-            "__outlier_score": pa.array(self.scores, mask=not_judged),
-            "__outlier_flag": pa.array(self.flags, mask=not_judged),
-            "__outlier_column": _texts(
-                [column.name for column in self._table.columns], self._columns
-            ),
-            "__outlier_reason": _texts(self._sentences, self._reasons),
+            "__outlier_id": pa.array(self._table.ids[rows]),
+            "__outlier_score": pa.array(self.scores[rows], mask=not_judged),
+            "__outlier_flag": pa.array(self.flags[rows], mask=not_judged),
+            "__outlier_column": _texts(names, self._columns[rows]),
+            "__outlier_reason": _texts(self._sentences, self._reasons[rows]),
+            "__outlier_cluster": pa.array(self.clusters[rows], mask=self.clusters[rows] == 0),
         }
-        rows = pa.StructArray.from_arrays(list(fields.values()), list(fields))
-        return pa.LargeListArray.from_arrays(self._table.groups.starts, rows)
+        starts = (groups if isinstance(rows, slice) else groups.select(rows)).starts
+        verdicts = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+        return pa.LargeListArray.from_arrays(starts, verdicts)
 
 
 def _texts(choices: list[str], which: Array) -> pa.Array:

@@ -11,11 +11,52 @@ from .. import lanes
 from ..groups import Array
 from ..jit import helper
 from ..lanes import WIDTH
+from ..tolerance import TIE
+
+
+def bound_of(radii: Array, manhattan: bool) -> Array:
+    """What a distance of this file is compared with to be within a radius, ties included."""
+    return (np.minimum(radii, 1e153) * (1 + TIE)) ** (1 if manhattan else 2)
 
 
 @helper
 def add(total: Any, gap: Any, manhattan: bool) -> Any:
     return lanes.add_absolute(total, gap) if manhattan else lanes.add_square(total, gap)
+
+
+@helper
+def fill_block(block: Array, queries: Array, first: int, last: int) -> None:
+    """Lanes beyond the last query repeat it."""
+    for lane in range(WIDTH):
+        for column in range(queries.shape[1]):
+            block[column * WIDTH + lane] = queries[min(first + lane, last - 1), column]
+
+
+@helper
+def nearest_within(distances: Any, bounds: Any) -> float:
+    """The least distance among the lanes where it is within bounds."""
+    return lanes.smallest(lanes.choose(distances, bounds, distances, lanes.splat(np.inf)))
+
+
+@helper
+def between(a: Array, one: int, b: Array, other: int, manhattan: bool) -> float:
+    """The distance from one row of `a` to one of `b`, without lanes."""
+    total = 0.0
+    for column in range(a.shape[1]):
+        gap = abs(a[np.uint64(one), column] - b[np.uint64(other), column])
+        total += gap if manhattan else gap * gap
+    return total
+
+
+@helper
+def to_far_corner(block: Array, boxes: Array, node: int, manhattan: bool) -> Any:
+    total = lanes.splat(0.0)
+    for column in range(boxes.shape[1]):
+        values = lanes.load(block, column * WIDTH)
+        above = lanes.subtract(values, lanes.splat(boxes[np.uint64(node), column, 0]))
+        below = lanes.subtract(lanes.splat(boxes[np.uint64(node), column, 1]), values)
+        total = add(total, lanes.maximum(above, below), manhattan)
+    return total
 
 
 @helper

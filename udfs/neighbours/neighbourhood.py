@@ -1,5 +1,6 @@
 """Rows with their k nearest neighbours: what the neighbour detectors are written in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from .. import parallel
 from ..detector import Blame, Model, Options, Scores
 from ..groups import Array, Groups, Rows
 from ..jit import kernel
+from .distances import between
 from .search import Found, Lists, nearest
 from .tree import Tree, build
 
@@ -21,7 +23,8 @@ def needed(options: Options) -> int:
 
 
 def choose_k(sizes: Array, options: Options) -> Array:
-    if options["k"]:
+    """`k` may also be an array with an entry for each group."""
+    if options.get("k") is not None:
         return np.full(len(sizes), options["k"])
     return np.minimum(_DEFAULT_K, (sizes - 1) // 2)
 
@@ -38,13 +41,13 @@ class Neighbourhood:
     @classmethod
     def within(cls, rows: Rows, options: Options) -> "Neighbourhood":
         tree = build(rows)
-        return cls(tree, tree, choose_k(rows.groups.sizes, options), _is_manhattan(options))
+        return cls(tree, tree, choose_k(rows.groups.sizes, options), is_manhattan(options))
 
     @classmethod
     def against(cls, model: Model, rows: Rows, options: Options) -> "Neighbourhood":
         tree = build(model["points"], model["weights"].values)
         k = choose_k(tree.groups.sum(tree.weights), options)
-        return cls(tree, build(rows), k, _is_manhattan(options))
+        return cls(tree, build(rows), k, is_manhattan(options))
 
     def model(self, **per_point: Array) -> Model:
         """What `against` and `restore` need."""
@@ -69,10 +72,10 @@ class Neighbourhood:
     @cached_property
     def found(self) -> Found:
         """The neighbours. A fitted stack reaches out to the nearest different row."""
-        return self._search(self.queries, with_lists=True)
+        return self.search(self.queries, with_lists=True)
 
     def k_distances(self, found: Found | None = None) -> Array:
-        radii = (found or self._search(self.queries, with_lists=False)).radii
+        radii = (found or self.search(self.queries, with_lists=False)).radii
         return np.where(self.is_stack, 0.0, radii) if self.is_own else radii
 
     def mean_distance(self, at_least: Array) -> Array:
@@ -83,10 +86,13 @@ class Neighbourhood:
         """The mean of `values[neighbour]` over each query's neighbours."""
         return self._mean(values, with_distance=False)
 
-    def scores(self, per_query: Array) -> Scores:
-        return Scores(per_query[self.queries.point_of_row], self._explain)
+    def scores(self, per_query: Array, clusters: Array | None = None) -> Scores:
+        rows = self.queries.point_of_row
+        return Scores(
+            per_query[rows], self.explain, clusters=None if clusters is None else clusters[rows]
+        )
 
-    def _search(self, queries: Tree, with_lists: bool) -> Found:
+    def search(self, queries: Tree, with_lists: bool) -> Found:
         counts = self.k + self.is_own
         return nearest(self.tree, queries, counts, self.k, self.manhattan, with_lists)
 
@@ -100,10 +106,10 @@ class Neighbourhood:
         )
         return means
 
-    def _explain(self, rows: Array) -> Blame:
+    def explain(self, rows: Array) -> Blame:
         chosen, position = np.unique(self.queries.point_of_row[rows], return_inverse=True)
-        asked = build(Rows(self.queries.points, self.queries.groups).select(chosen))
-        found = self._search(asked, with_lists=True)
+        asked = self.queries.subset(chosen)
+        found = self.search(asked, with_lists=True)
         parts = parallel.each(lambda lists: self._blame(asked, lists), found.lists)
         columns, usual = (
             np.concatenate(part)[asked.point_of_row[position]] for part in zip(*parts, strict=True)
@@ -116,7 +122,8 @@ class Neighbourhood:
         own = asked.points[lists.first : lists.first + len(each)]
         gaps = np.abs(self.tree.points[lists.members] - each.repeat(own))
         weights = self.tree.weights[lists.members]
-        columns = each.sum(weights[:, None] * (gaps if self.manhattan else gaps**2)).argmax(axis=1)
+        contributions = each.sum(weights[:, None] * (gaps if self.manhattan else gaps**2))
+        columns = Blame.largest(contributions, own).columns
 
         blamed = each.repeat(columns)
         values = self.tree.points[lists.members, blamed]
@@ -129,8 +136,21 @@ class Neighbourhood:
         )
 
 
-def _is_manhattan(options: Options) -> bool:
-    return bool(options["metric"] == "manhattan")
+def explainer(fitted: Rows, scored: Rows, options: Options) -> Callable[[Array], Blame]:
+    """Explains rows by their neighbours, for a method that has no tree of its own to do it with."""
+
+    def explain(rows: Array) -> Blame:
+        k = choose_k(fitted.groups.sizes, {})
+        near = Neighbourhood(
+            build(fitted), build(scored.select(rows)), k + 1, is_manhattan(options)
+        )
+        return near.explain(np.arange(len(rows)))
+
+    return explain
+
+
+def is_manhattan(options: Options) -> bool:
+    return options.get("metric") == "manhattan"
 
 
 @kernel
@@ -154,10 +174,7 @@ def _average(
             point = np.uint64(members[np.uint64(entry)])
             value = values[point]
             if with_distance:
-                distance = 0.0
-                for column in range(points.shape[1]):
-                    gap = abs(queries[query, column] - points[point, column])
-                    distance += gap if manhattan else gap * gap
+                distance = between(queries, query, points, point, manhattan)
                 distance = distance if manhattan else np.sqrt(distance)
                 value = distance if distance > value else value
             weight = weights[point] - (is_own & (point == query))

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import lanes, parallel
-from ..groups import Array, Groups
+from ..groups import Array
 from ..tolerance import TIE
+from .blocks import FIRST, LAST, cut, tasks
 from .tree import Tree, sparse
-from .walk import COUNT, FIRST, LAST, walk
-
-_MAX_TASK_BLOCKS = 2048
-_MIN_TASKS = 16
+from .walk import COUNT, walk
 
 
 @dataclass(frozen=True)
@@ -43,15 +41,15 @@ def nearest(
     the group has too few rows. No point counts for more than `caps[g] <= counts[g]` rows. The
     queries come as a tree, because that collapses their copies and puts near ones side by side.
     """
-    blocks = _blocks(queries.groups, counts, caps)
+    blocks = cut(queries.groups, counts, caps)
     width = tree.points.shape[1]
     radii, ends = np.empty(len(queries.points)), np.empty(len(queries.points), np.int64)
     most_points = int(tree.groups.sizes.max(initial=0)) + 1
     slack = (1 + TIE) ** (1 if manhattan else 2)
     index = tree.points, tree.tiles, tree.weights, tree.nodes, tree.boxes, _leaf_points(width)
 
-    def search(span: slice) -> list[Lists]:
-        todo, lists = blocks[span], []
+    def search(todo: Array) -> list[Lists]:
+        lists = []
         most = int(todo[:, COUNT].max())
         scratch = (
             lanes.aligned(width * lanes.WIDTH),
@@ -77,20 +75,10 @@ def nearest(
             todo = todo[done:]
         return lists
 
-    size = int(np.clip(len(blocks) // _MIN_TASKS, 64, _MAX_TASK_BLOCKS))
-    parts = parallel.each(search, parallel.slices(len(blocks), size))
+    parts = parallel.each(search, tasks(blocks))
     return Found(radii, [lists for part in parts for lists in part])
 
 
 def _leaf_points(width: int) -> int:
     """Scan a node this small whole. The more columns, the less a further cut prunes."""
     return int(np.clip(32 * width, 128, 512))
-
-
-def _blocks(groups: Groups, counts: Array, caps: Array) -> Array:
-    """Cut each group's queries into blocks of one query a lane: FIRST, LAST, ROOT, COUNT, CAP."""
-    blocks = Groups.of_sizes(-(-groups.sizes // lanes.WIDTH))
-    roots = blocks.repeat(np.arange(len(groups)))
-    first = groups.starts[roots] + lanes.WIDTH * (np.arange(len(roots)) - blocks.starts[roots])
-    last = np.minimum(first + lanes.WIDTH, groups.starts[roots + 1])
-    return np.stack([first, last, roots, counts[roots], caps[roots]], axis=1)

@@ -8,7 +8,7 @@ points depend on the rows' values alone, never on the order in which they arrive
 import math
 import mmap
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -37,6 +37,15 @@ class Tree:
     nodes: Array  # (slots, 3); unused slots are never touched, and so take no memory
     boxes: Array  # (slots, d, 2) the least and greatest value in each column
 
+    def subset(self, points: Array) -> "Tree":
+        """A tree of these ascending points. Its `point_of_row` says where each has gone."""
+        return build(Rows(self.points, self.groups).select(points), self.weights[points])
+
+    @cached_property
+    def rows_before(self) -> Array:
+        """(p + 1,) running weights, so that a node's rows are a difference of two."""
+        return np.concatenate(([0], np.cumsum(self.weights, dtype=np.int64)))
+
 
 def build(rows: Rows, row_weights: Array | None = None) -> Tree:
     """Index finite rows of shape (n, d), each standing for one row or for its weight.
@@ -54,8 +63,7 @@ def build(rows: Rows, row_weights: Array | None = None) -> Tree:
     scratch = np.empty(count, np.int32)
 
     grow = partial(_grow, columns, order, is_copy, nodes, boxes, scratch, roots)
-    cuts = np.flatnonzero(np.diff(rows.groups.starts[:-1] // _TASK_ROWS, prepend=-1))
-    pending = list(zip(cuts, [*cuts[1:], roots], strict=False))
+    pending = rows.groups.batches(_TASK_ROWS)
     while pending:
         parallel.each(lambda span: grow(*span), pending)
         grown = np.concatenate([nodes[first:last] for first, last in pending])

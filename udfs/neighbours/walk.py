@@ -13,14 +13,12 @@ from ..groups import Array
 from ..jit import helper, kernel
 from ..lanes import WIDTH
 from . import sieve
-from .distances import to_box, to_point
+from .blocks import BUDGET, FIRST, LAST, ROOT
+from .distances import fill_block, nearest_within, to_box, to_point
 from .tree import CHILD, END, START
 
-#: The fields of a block of queries.
-FIRST, LAST, ROOT, COUNT, CAP = 0, 1, 2, 3, 4
-
-#: Points times columns that one call may visit: a few tenths of a second.
-_BUDGET = 1 << 29
+#: The search's own fields of a block of queries.
+COUNT, CAP = 3, 4
 
 
 @kernel
@@ -52,15 +50,14 @@ def walk(
 
     Writes `radii[query]`. Unless `members` is empty, it also appends each query's points to
     `members`, and notes in `ends` where they end. Returns how many blocks are done, which is
-    fewer than given when `members` is full or the budget is spent. From `block_values` on, all is scratch.
+    fewer than given when `members` is full or the budget is spent. The arguments from
+    `block_values` on are scratch.
     """
     width = points.shape[1]
     filled, work = 0, 0
     for block in range(len(blocks)):
         first, last, count = blocks[block, FIRST], blocks[block, LAST], blocks[block, COUNT]
-        for lane in range(WIDTH):
-            for column in range(width):
-                block_values[column * WIDTH + lane] = queries[min(first + lane, last - 1), column]
+        fill_block(block_values, queries, first, last)
         bound = lanes.splat(np.inf)
         for place in range(count):
             lanes.store(best, place * WIDTH, bound)
@@ -83,8 +80,7 @@ def walk(
                 need_left, need_right = lanes.at_most(left, bound), lanes.at_most(right, bound)
                 go_right = need_left == 0
                 if need_left and need_right:  # First to the side nearest a query that needs it.
-                    to_left = lanes.smallest(lanes.if_at_most(left, bound))
-                    go_right = lanes.smallest(lanes.if_at_most(right, bound)) < to_left
+                    go_right = nearest_within(right, bound) < nearest_within(left, bound)
                     stack[depth] = child + 1 - go_right
                     depth += 1
                 node, needing = child + go_right, need_right if go_right else need_left
@@ -125,7 +121,7 @@ def walk(
                     members[np.uint64(filled)] = seen[entry]
                     filled += (masks[entry] >> lane) & 1
                 ends[first + lane] = filled
-        if work > _BUDGET:
+        if work > BUDGET:
             return block + 1
     return len(blocks)
 

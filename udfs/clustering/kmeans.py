@@ -1,0 +1,105 @@
+"""Distance to the nearest k-means centre: plain, relative to the cluster, or as squared error.
+
+A far row tends to win a centre of its own, where it would score 0. So tiny clusters are dissolved,
+and their rows are scored against the clusters that remain.
+"""
+
+import numpy as np
+
+from .. import ordering
+from ..detector import Blame, Detector, Fit, Model, Options, Refusal, Scores
+from ..fences import fence
+from ..groups import Array, Groups, Rows
+from ..tolerance import NEGLIGIBLE
+from . import lloyd
+from .labels import numbered
+
+_DEFAULT_CLUSTERS, _ROWS_A_CLUSTER, _MOST_CLUSTERS = 8, 25, 1000
+_SAMPLE = 20_000
+_SAMPLE_ROUNDS, _FULL_ROUNDS = 100, 10
+
+
+def needed(options: Options) -> int:
+    if (options["clusters"] or 0) > _MOST_CLUSTERS:
+        raise Refusal(f"clusters must be at most {_MOST_CLUSTERS:,}. For finer structure, use lof.")
+    return max(4, (options["clusters"] or 0) + 2)
+
+
+def fit(rows: Rows, options: Options) -> Fit:
+    groups = rows.groups
+    rows = Rows(np.ascontiguousarray(rows.values), groups)
+    counts = np.full(
+        len(groups),
+        options["clusters"] or np.clip(groups.sizes // _ROWS_A_CLUSTER, 1, _DEFAULT_CLUSTERS),
+    )
+    drawn = ordering.sample(rows, _SAMPLE, options["seed"])
+    centres = lloyd.settle(drawn, lloyd.seeded(drawn, counts, options["seed"]), _SAMPLE_ROUNDS)
+    centres = lloyd.settle(rows, centres, _FULL_ROUNDS)
+    labels, _ = lloyd.assign(rows, centres)
+    centres = lloyd.means(rows, labels, centres)
+
+    sizes = np.bincount(labels, minlength=len(centres.values))
+    is_kept = sizes > centres.groups.repeat(np.maximum(groups.sizes / counts / 10, 1))
+    centres, sizes = centres.select(np.flatnonzero(is_kept)), sizes[is_kept]
+    is_member, labels = is_kept[labels], (np.cumsum(is_kept) - 1)[labels]
+    strays = np.flatnonzero(~is_member)
+    if len(strays):
+        labels[strays] = lloyd.assign(rows.select(strays), centres)[0]
+
+    distances = _distances(rows, centres, labels)
+    members = Groups.of_sizes(np.bincount(labels))
+    by_cluster = distances[np.argsort(labels.astype(np.min_scalar_type(len(sizes))), kind="stable")]
+    median = members.median(by_cluster)
+    typical = np.where(median > 0, median, 1.2533 * members.mean(by_cluster))
+    model = {
+        "centres": centres,
+        "sizes": Rows(sizes, centres.groups),
+        "typical": Rows(typical, centres.groups),
+    }
+
+    scores = _scores(model, rows, labels, distances, is_member, options)
+    power = 2 if options["score"] == "objective" else 1
+    return Fit(model, scores, fence(scores.values ** (1 / power), groups) ** power)
+
+
+def score(model: Model, rows: Rows, options: Options) -> Scores:
+    rows = Rows(np.ascontiguousarray(rows.values), rows.groups)
+    labels, _ = lloyd.assign(rows, model["centres"])
+    return _scores(model, rows, labels, _distances(rows, model["centres"], labels), None, options)
+
+
+def _distances(rows: Rows, centres: Rows, labels: Array) -> Array:
+    """A mean of copies may miss them in its last digit, which is no distance."""
+    gaps = rows.values - centres.values.take(labels, axis=0)
+    distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
+    return distances * (distances > (NEGLIGIBLE / 100 * np.abs(centres.values).max(axis=1))[labels])
+
+
+def _scores(
+    model: Model,
+    rows: Rows,
+    labels: Array,
+    distances: Array,
+    is_member: Array | None,
+    options: Options,
+) -> Scores:
+    """`is_member` is None for new rows."""
+    centres, sizes, values = model["centres"], model["sizes"].values, distances
+    if options["score"] == "relative":
+        with np.errstate(divide="ignore"):
+            values = np.divide(
+                distances, model["typical"].values[labels], out=distances, where=distances > 0
+            )
+    elif options["score"] == "objective":
+        others = sizes[labels] + (1 if is_member is None else np.where(is_member, -1, 1))
+        values = distances**2 * sizes[labels] / others
+
+    def explain(chosen: Array) -> Blame:
+        usual = centres.values[labels[chosen]]
+        return Blame.largest(np.abs(rows.values[chosen] - usual), usual, "for its nearest cluster")
+
+    clusters = numbered(sizes, centres.groups)[labels]
+    return Scores(values, explain, clusters=clusters if is_member is None else clusters * is_member)
+
+
+DETECTOR = Detector(needed, fit, score)

@@ -1,0 +1,49 @@
+"""The neighbours' mean density over a row's own: what `lof` and `relative_density` share.
+
+Density is one over the mean distance to the neighbours. It is infinite at a stack, a row with more
+than k copies. Here a stack's copies count as spread evenly out to the nearest different row, and
+themselves score 1.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ..detector import Detector, Fit, Model, Options, Scores
+from ..fences import fence
+from ..groups import Array, Rows
+from ..neighbours.neighbourhood import Neighbourhood, needed
+
+
+def density_ratio(least_distance: Callable[[Neighbourhood], Array]) -> Detector:
+    """`least_distance` gives, for each fitted point, the least that a distance to it counts as."""
+    return Detector(needed, partial(_fit, least_distance), _score)
+
+
+def _fit(least_distance: Callable[[Neighbourhood], Array], rows: Rows, options: Options) -> Fit:
+    near = Neighbourhood.within(rows, options)
+    least = least_distance(near)
+    reach = near.mean_distance(at_least=least)
+
+    stacks = np.flatnonzero(near.is_stack)
+    k = near.k[near.tree.groups.owners(stacks)]
+    reach[stacks] = near.found.radii[stacks] * k / (near.tree.weights[stacks] + 1)
+
+    density = 1 / reach
+    around = near.mean_of(density)
+    around[stacks], reach[stacks] = 1, 1
+    scores = near.scores(around * reach)
+    return Fit(near.model(least=least, density=density), scores, fence(scores.values, rows.groups))
+
+
+def _score(model: Model, rows: Rows, options: Options) -> Scores:
+    near = Neighbourhood.against(model, rows, options)
+    reach = near.mean_distance(at_least=near.restore(model, "least"))
+    ratio = near.mean_of(near.restore(model, "density")) * reach
+
+    # In a constant baseline, the nearest different row is the very row being scored.
+    groups, repeat = near.tree.groups, near.queries.groups.repeat
+    against_constant = (groups.sum(near.tree.weights) + 1) / near.k
+    ratio = np.where(repeat(groups.sizes == 1), repeat(against_constant), ratio)
+    return near.scores(np.where(reach == 0, 1.0, ratio))

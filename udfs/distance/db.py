@@ -1,0 +1,94 @@
+"""Distance-based outliers (Knorr and Ng 1998): rows with too few others within a radius.
+
+The three algorithms give equal counts. Each stops counting a row once it is proven normal.
+"""
+
+import math
+
+import numpy as np
+
+from .. import ordering
+from ..detector import Detector, Fit, Model, Options, Refusal, Scores, own_units_if, per_group
+from ..groups import Array, Rows
+from ..neighbours.neighbourhood import explainer, is_manhattan
+from ..neighbours.radius import count_within
+from ..neighbours.tree import build
+from . import cells, knn, nested_loop
+
+_DEFAULT_FRACTION = 0.001
+_RADIUS_SAMPLE = 2000
+#: Rows times rows times columns that the slower algorithms may be expected to compare.
+_MOST_WORK = {"nested_loop": 2e12, "cell": 2e11}
+_MOST_CELL_COLUMNS = 16
+
+
+def needed(options: Options) -> int:
+    """A row counts itself, so `fraction` of the rows must come to at least one."""
+    return max(2, math.ceil(1 / options["fraction"] - 1e-6)) if options["fraction"] else 3
+
+
+def fit(rows: Rows, options: Options) -> Fit:
+    radii = np.full(len(rows.groups), options["radius"] or 0.0)
+    if options["radius"] is None:
+        drawn = ordering.sample(rows, _RADIUS_SAMPLE)
+        k = np.clip(_most_within(drawn.groups.sizes, options), 1, drawn.groups.sizes - 1)
+        radii = np.asarray(knn.fit(drawn, {**options, "k": k}).cuts)
+    model = {"rows": rows, **per_group(radius=radii)}
+    return Fit(model, _judge(model, rows, options, added=0) if not options["baseline"] else _UNUSED)
+
+
+def score(model: Model, rows: Rows, options: Options) -> Scores:
+    """A new row is judged as if it alone were added to the baseline."""
+    return _judge(model, rows, options, added=1)
+
+
+_UNUSED = Scores(np.empty(0), lambda rows: NotImplemented)
+
+
+def _most_within(sizes: Array, options: Options) -> Array:
+    """The largest count that an outlier has. In floats, 10 * (1 - 0.9) falls just short of 1."""
+    share = options["fraction"] or _DEFAULT_FRACTION
+    return np.maximum(np.floor(sizes * share * (1 + 1e-12)), 1).astype(np.int64)
+
+
+def _judge(model: Model, rows: Rows, options: Options, added: int) -> Scores:
+    fitted, radii, manhattan = model["rows"], model["radius"].values, is_manhattan(options)
+    sizes = fitted.groups.sizes + added
+    most = _most_within(sizes, options)
+    problem = fitted, rows, radii, most + 1 - added, manhattan
+
+    algorithm = _choose(options["algorithm"], *problem)
+    if algorithm == "index":
+        tree = build(fitted)
+        queries = tree if rows is fitted else build(rows)
+        counts = count_within(tree, queries, *problem[2:])[queries.point_of_row] + added
+    else:
+        counts = {"nested_loop": nested_loop, "cell": cells}[algorithm].count(*problem) + added
+    values = 1 - counts / rows.groups.repeat(sizes)
+    return Scores(values, explainer(fitted, rows, options), counts <= rows.groups.repeat(most))
+
+
+def _choose(
+    algorithm: str, fitted: Rows, rows: Rows, radii: Array, limits: Array, manhattan: bool
+) -> str:
+    """Resolve `auto`, and refuse an algorithm that would all but never finish."""
+    width = rows.values.shape[1]
+    if algorithm == "index":
+        return algorithm
+    if algorithm == "cell" and width > _MOST_CELL_COLUMNS:
+        raise Refusal(f"algorithm 'cell' takes at most {_MOST_CELL_COLUMNS} columns. Use 'auto'.")
+    scanned = nested_loop.expected_scan(fitted, rows, radii, limits, manhattan)
+    if algorithm == "auto":
+        # An index costs about as much to build and walk as scanning this many rows for each.
+        index_scan = 300 + 150 * width + 2 * np.average(limits, weights=rows.groups.sizes)
+        return "nested_loop" if scanned <= index_scan else "index"
+    prunes = algorithm == "cell" and width <= 4
+    if not prunes and scanned * len(rows.values) * width > _MOST_WORK[algorithm]:
+        raise Refusal(
+            f"algorithm '{algorithm}' would compare each row with about {scanned:,.0f} others."
+            " Use algorithm := 'auto', or a larger radius."
+        )
+    return algorithm
+
+
+DETECTOR = Detector(needed, fit, score, own_units_if("radius"))

@@ -1,0 +1,102 @@
+"""The n rows of largest k-NN distance, by partition pruning (Ramaswamy, Rastogi and Shim 2000).
+
+The partitions are the smallest tree nodes with more than k rows, so a row's k-distance is at most
+its distance to the partition's farthest corner. One departure: the lower bound on the n-th score
+comes from searching the rows of highest upper bound, which is tighter than the paper's from boxes.
+"""
+
+import numpy as np
+
+from .. import parallel
+from ..detector import Detector, Fit, Options
+from ..groups import Array, Groups, Rows
+from ..jit import kernel
+from ..neighbours.neighbourhood import Neighbourhood, needed
+from ..neighbours.tree import CHILD, END, START, sparse
+from ..tolerance import TIE
+from . import knn
+
+#: The first search takes this many points for each row wanted.
+_FIRST_SEARCH = 8
+
+
+def fit(rows: Rows, options: Options) -> Fit:
+    """Rows that are ruled out keep a score of 0; the caller returns only the top ones."""
+    near = Neighbourhood.within(rows, options)
+    groups, scores = near.tree.groups, np.zeros(len(near.tree.points))
+    if not options["baseline"]:
+        upper = upper_bounds(near)
+        is_first = upper >= groups.repeat(
+            _nth_highest(upper, groups, _FIRST_SEARCH * options["top"])
+        )
+        first = _search(near, is_first, scores)
+        lower = _nth_highest(scores[first], groups.select(first), options["top"])
+        _search(near, ~is_first & (upper >= groups.repeat(lower * (1 - 2 * TIE))), scores)
+    return Fit(near.model(), near.scores(scores))
+
+
+def upper_bounds(near: Neighbourhood) -> Array:
+    tree, bounds = near.tree, np.empty(len(near.tree.points))
+    index = tree.points, tree.rows_before, tree.nodes, tree.boxes, near.k, near.manhattan, bounds
+    deepest = 2 * int(tree.groups.sizes.max()) + 4
+    parallel.each(
+        lambda batch: _bound(*index, *batch, sparse((deepest,), np.int32)),
+        tree.groups.batches(1 << 16),
+    )
+    return bounds
+
+
+def _nth_highest(values: Array, groups: Groups, n: int) -> Array:
+    """Or the least, in a group of fewer."""
+    return groups.sort(values)[np.maximum(groups.starts[1:] - n, groups.starts[:-1])]
+
+
+def _search(near: Neighbourhood, is_chosen: Array, scores: Array) -> Array:
+    chosen = np.flatnonzero(is_chosen)
+    if len(chosen):
+        asked = near.tree.subset(chosen)
+        radii = near.search(asked, with_lists=False).radii[asked.point_of_row]
+        scores[chosen] = np.where(near.is_stack[chosen], 0, radii)
+    return chosen
+
+
+@kernel
+def _bound(
+    points: Array,
+    rows_before: Array,
+    nodes: Array,
+    boxes: Array,
+    k: Array,
+    manhattan: bool,
+    bounds: Array,
+    first: int,
+    last: int,
+    stack: Array,
+) -> None:
+    for root in range(first, last):
+        stack[0], stack[1], depth = root, root, 2
+        while depth:
+            depth -= 2
+            node, partition = stack[depth], stack[depth + 1]
+            start, end, child = nodes[node, START], nodes[node, END], nodes[node, CHILD]
+            if rows_before[end] - rows_before[start] > k[root]:
+                partition = node
+                if child:
+                    stack[depth], stack[depth + 1] = child, node
+                    stack[depth + 2], stack[depth + 3] = child + 1, node
+                    depth += 4
+                    continue
+            for point in range(start, end):
+                total = 0.0
+                for column in range(points.shape[1]):
+                    value = points[np.uint64(point), column]
+                    low, high = (
+                        boxes[np.uint64(partition), column, 0],
+                        boxes[np.uint64(partition), column, 1],
+                    )
+                    gap = value - low if value - low > high - value else high - value
+                    total += gap if manhattan else gap * gap
+                bounds[point] = total if manhattan else np.sqrt(total)
+
+
+DETECTOR = Detector(needed, fit, knn.score)

@@ -1,0 +1,24 @@
+"""Default cuts drawn from each group's own scores. None flags a fixed share of the rows."""
+
+import numpy as np
+
+from .groups import Array, Groups
+
+
+def fence(scores: Array, groups: Groups) -> Array:
+    """A cut for positive scores with a long right tail, as neighbour distances have.
+
+    Tukey's quartile fence flags several percent of a Gaussian cloud's neighbour distances, so
+    this one measures the tail further out. It bears up to a tenth of the rows being outliers.
+    Twice the median keeps it off the edges of data that is as regular as a grid.
+    """
+    ordered = groups.sort(scores)
+    median, high = groups.lower_quantile(ordered, 0.5), groups.lower_quantile(ordered, 0.9)
+    return np.maximum(high + 6 * (high - median), 2 * median)
+
+
+def far_fence(scores: Array, groups: Groups) -> Array:
+    """Tukey's fence for "far out" values, but never so low as to flag over a tenth of the rows."""
+    ordered = groups.sort(scores)
+    lower, upper, high = (groups.lower_quantile(ordered, share) for share in (0.25, 0.75, 0.9))
+    return np.maximum(upper + 3 * (upper - lower), high)

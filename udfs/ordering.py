@@ -1,0 +1,40 @@
+"""Orders and samples of rows that depend on their values alone, never on how they arrived."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from .groups import Array, Groups, Rows
+
+
+def by_value(columns: Sequence[Array] | Array, groups: Groups) -> Array:
+    """The row numbers that put each group in dictionary order. Later columns see only the ties."""
+    order = groups.argsort(columns[0])
+    tied, runs = np.arange(len(order)), groups
+    for previous, column in pairwise(columns):
+        values = previous[order[tied]]
+        begins = np.concatenate(([True], values[1:] != values[:-1], [True]))
+        begins[runs.starts] = True
+        sizes = np.diff(np.flatnonzero(begins))
+        tied, runs = tied[np.repeat(sizes > 1, sizes)], Groups.of_sizes(sizes[sizes > 1])
+        if not len(tied):
+            break
+        order[tied] = order[tied][runs.argsort(column[order[tied]])]
+    return order
+
+
+def shuffle(groups: Groups, seed: int) -> Array:
+    """Row numbers that shuffle each group, in a way that only its size and the seed decide."""
+    draws = np.random.default_rng(seed).random(groups.sizes.max())
+    return groups.argsort(draws[groups.places()])
+
+
+def sample(rows: Rows, most: int, seed: int = 0) -> Rows:
+    """At most so many rows of each group, in value order: one at random from each equal stretch."""
+    kept = Groups.of_sizes(np.minimum(rows.groups.sizes, most))
+    places, sizes, counts = kept.places(), kept.repeat(rows.groups.sizes), kept.repeat(kept.sizes)
+    first, last = places * sizes // counts, (places + 1) * sizes // counts
+    chosen = first + (np.random.default_rng(seed).random(most)[places] * (last - first)).astype(int)
+    order = by_value(rows.values.T, rows.groups)
+    return Rows(rows.values[order[kept.repeat(rows.groups.starts[:-1]) + chosen]], kept)

@@ -1,0 +1,1 @@
+"""Detectors that belong to none of the other families."""

@@ -1,0 +1,1 @@
+"""Detectors that test rows against a fitted distribution."""

@@ -1,0 +1,71 @@
+"""Two-sided tail probability under a fitted normal, log-normal or Poisson distribution."""
+
+import math
+
+import numpy as np
+from scipy.special import gammaln, log_ndtr, ndtri, pdtr, pdtrc, xlogy
+
+from ..detector import Detector, Domain, Fit, Model, Options, Scores, per_group
+from ..groups import Array, Rows
+from .moments import explainer, mean_and_sd, z_scores
+
+_DOMAINS = {
+    "lognormal": Domain(lambda x: x > 0, "is not positive, as a log-normal value must be"),
+    "poisson": Domain(
+        lambda x: (x >= 0) & (x == np.floor(x)), "is not a count, as a Poisson value must be"
+    ),
+}
+
+
+def needed(options: Options) -> int:
+    """Among n rows no z passes (n - 1) / √n."""
+    if options["baseline"] or options["top"] or options["family"] == "poisson":
+        return 2 if options["baseline"] else 3
+    alpha = (
+        options["alpha"]
+        if options["threshold"] is None
+        else math.exp(-max(options["threshold"], 0))
+    )
+    z = min(-ndtri(alpha / 2), 1e6)
+    return max(2, math.floor(((z + math.sqrt(z * z + 4)) / 2) ** 2) + 1)
+
+
+def fit(rows: Rows, options: Options) -> Fit:
+    mean, sd = mean_and_sd(_on_normal_scale(rows, options))
+    model = per_group(mean=mean, sd=sd)
+    return Fit(model, score(model, rows, options), np.full(len(mean), -math.log(options["alpha"])))
+
+
+def score(model: Model, rows: Rows, options: Options) -> Scores:
+    mean = model["mean"].values
+    if options["family"] == "poisson":
+        log_tail = _poisson_log_tail(rows.values, rows.groups.repeat(mean))
+    else:
+        log_tail = log_ndtr(-z_scores(_on_normal_scale(rows, options), mean, model["sd"].values))
+    surprise = np.maximum(-(log_tail + math.log(2)), 0)
+    usual = np.exp(mean) if options["family"] == "lognormal" else mean
+    return Scores(surprise.max(axis=1), explainer(rows, surprise, usual))
+
+
+def _on_normal_scale(rows: Rows, options: Options) -> Rows:
+    if options["family"] != "lognormal":
+        return rows
+    return Rows(np.log(np.maximum(rows.values, np.finfo(float).tiny)), rows.groups)
+
+
+def _poisson_log_tail(counts: Array, mean: Array) -> Array:
+    """Of the nearer tail. Where that underflows, the count's own probability is nearly all of it."""
+    tail = np.minimum(
+        pdtr(counts, mean), np.where(counts > 0, pdtrc(np.maximum(counts - 1, 0), mean), 1)
+    )
+    own = xlogy(counts, mean) - mean - gammaln(counts + 1)
+    return np.log(tail, out=np.minimum(own, -690), where=tail > 1e-300)
+
+
+DETECTOR = Detector(
+    needed,
+    fit,
+    score,
+    scale=lambda options: "robust" if options["family"] == "normal" else "raw",
+    domain=lambda options: _DOMAINS.get(options["family"]),
+)
