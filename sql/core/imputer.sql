@@ -31,12 +31,13 @@ list_transform([{'list': outlier._render(call, '[[per: {key},]]'),
 lambda keys: outlier._render(call, $sql$
     ${outlier._start(call, true)},
     ${if estimate IS NOT NULL}
+        __outlier_usable AS (
+            SELECT * [[columns: , CASE WHEN isfinite({number}) THEN {number} END AS {x}]]
+            FROM __outlier_fitted
+        ),
         __outlier_estimates AS (
             SELECT [[per: {key},]] [[columns,: ${estimate} AS {estimate}]]
-            FROM (
-                SELECT * [[columns: , CASE WHEN isfinite({number}) THEN {number} END AS {x}]]
-                FROM __outlier_fitted
-            )
+            FROM ${outlier._ranked(call, '__outlier_usable', '{x}', estimate)}
             GROUP BY ALL
         ),
     ${end}

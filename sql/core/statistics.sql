@@ -3,7 +3,7 @@
 -- A function describes its statistics with _summary, in plain expressions for one column, {x}:
 --   first      aggregates, each named as {word}. One of them is {centre}, or else
 --   derived    takes it, and any others, out of them
---   second     aggregates that use the first ones, if any
+--   second     aggregates that use the first ones, if any. A quantile here is of abs({x} - {centre}).
 --   second_if  which groups need those
 --   spread     the column's spread, from the aggregates and {noise}, the most that rounding
 --              alone could change a value near the centre
@@ -51,13 +51,21 @@ CREATE MACRO outlier._summarised(call, summary, rows, is_shifted, result) AS $sq
                 ${else} 0e0 AS {origin}, 1e0 AS {unit} ${end},
                 ${summary['first']},
                 outlier._noise((SELECT {raw} FROM __outlier_raw)) AS {precision}]]
-        FROM ${rows}
+        FROM ${outlier._ranked(call, rows, '{x}', summary['first'])}
         GROUP BY ALL HAVING count(*) > 0
     ),
     ${result}_noisy AS ${if summary['second'] <> ''} MATERIALIZED ${end} (
         SELECT * [[columns: ${summary['derived']}, {precision} * abs({origin} / {unit} + {centre}) AS {noise}]]
         FROM ${result}_first
     ),
+    ${if summary['second'] <> ''}
+        ${result}_again AS (
+            SELECT [[per: peers.{key},]] [[columns: {x},]] ${outlier._all_but_keys(call, 'earlier')}
+            FROM (SELECT [[per: {key},]] [[columns,: {x}]] FROM ${rows}) AS peers
+            JOIN (SELECT * FROM ${result}_noisy WHERE [[columns OR: ${summary['second_if']}]])
+                AS earlier ON ${outlier._same_group('peers', 'earlier')}
+        ),
+    ${end}
     ${result} AS (
         SELECT * [[columns: , ${summary['spread']} AS {spread}]]
         FROM (
@@ -65,11 +73,10 @@ CREATE MACRO outlier._summarised(call, summary, rows, is_shifted, result) AS $sq
             ${if summary['second'] <> ''}
                 WHERE ([[columns OR: ${summary['second_if']}]]) IS NOT TRUE
                 UNION ALL BY NAME
-                SELECT [[per: peers.{key},]] any_value(COLUMNS(${outlier._all_but_keys(call, 'earlier')}))
+                SELECT [[per: {key},]] any_value(COLUMNS(lambda c: NOT regexp_matches(
+                        c, '^__outlier_(key|x|rank|last_rank)_')))
                     [[columns: , ${summary['second']}]]
-                FROM (SELECT [[per: {key},]] [[columns,: {x}]] FROM ${rows}) AS peers
-                JOIN (SELECT * FROM ${result}_noisy WHERE [[columns OR: ${summary['second_if']}]])
-                    AS earlier ON ${outlier._same_group('peers', 'earlier')}
+                FROM ${outlier._ranked(call, result || '_again', 'abs({x} - {centre})', summary['second'])}
                 GROUP BY ALL HAVING count(*) > 0
             ${end}
         )

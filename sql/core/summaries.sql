@@ -8,7 +8,7 @@ CREATE MACRO outlier._mean_and_deviation() AS
 CREATE MACRO outlier._fallback_spread() AS '1.2533 * avg(abs({x} - {centre})) AS {fallback}';
 
 CREATE MACRO outlier._median_and_quartiles() AS outlier._summary(
-    'quantile_cont({x}, [0.25, 0.5, 0.75]) AS {quartiles}',
+    outlier._quartiles('{x}') || ' AS {quartiles}',
     'CASE WHEN {upper} - {lower} > {noise} THEN {upper} - {lower} ELSE {fallback} END',
     derived := ', {quartiles}[1] AS {lower}, {quartiles}[2] AS {centre}, {quartiles}[3] AS {upper}',
     second := outlier._fallback_spread(), second_if := '{upper} - {lower} <= {noise}');

@@ -18,7 +18,7 @@ CREATE MACRO outlier.impute_mean(
 CREATE MACRO outlier.impute_median(
     @columns
     @fitted
-) AS TABLE FROM query(outlier._impute(@call, 'quantile_cont({x}, 0.5)'));
+) AS TABLE FROM query(outlier._impute(@call, outlier._quantile('{x}', 0.5)));
 
 -- Fills missing values with their group's most frequent value, and the least of those that tie.
 --

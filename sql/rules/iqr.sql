@@ -9,7 +9,7 @@
 --
 -- Default cut: 1.5.
 --
--- Cost: linear; holds one number a row in memory.
+-- Cost: linear, with [memory for medians](limits.md#memory).
 --
 -- Traits: flags_tails
 CREATE MACRO outlier.iqr(

@@ -10,7 +10,7 @@
 --
 -- Default cut: 3.5.
 --
--- Cost: linear; holds one number a row in memory.
+-- Cost: linear, with [memory for medians](limits.md#memory).
 CREATE MACRO outlier.robust_zscore(
     @columns
     @side
@@ -25,6 +25,7 @@ CREATE MACRO outlier.robust_zscore(
               END));
 
 CREATE MACRO outlier._median_and_deviation() AS outlier._summary(
-    'quantile_cont({x}, 0.5) AS {centre}',
+    outlier._quantile('{x}', 0.5) || ' AS {centre}',
     'CASE WHEN {mad} > {noise} THEN 1.4826 * {mad} ELSE {fallback} END',
-    second := 'quantile_cont(abs({x} - {centre}), 0.5) AS {mad}, ' || outlier._fallback_spread());
+    second := outlier._quantile('abs({x} - {centre})', 0.5) || ' AS {mad}, '
+              || outlier._fallback_spread());

@@ -136,21 +136,15 @@ def _sentences(
         table.groups.owners(rows),
         table.numbers[index][rows],
     )
-    sizes = peers.groups.sizes[groups].tolist()
+    sizes = peers.groups.sizes[groups]
     if column.labels is not None:
         counts = peers.groups.occurrences(peers.numbers[index], groups, numbers).tolist()
         labels = column.labels.take(numbers.astype(np.int64)).to_pylist()
         return [
             reasons.rare_category(column, *facts)
-            for facts in zip(labels, counts, sizes, strict=True)
+            for facts in zip(labels, counts, sizes.tolist(), strict=True)
         ]
 
     rests = np.zeros(len(rows)) if table.rests is None else table.rests[index, rows]
-    own = np.column_stack([numbers, rests]).tolist()
-    usual = np.column_stack(
-        [scale.origin[groups], blame.usual[mine] * scale.spread[groups]]
-    ).tolist()
-    return [
-        reasons.far_from_usual(column, value, expected, blame.among, size)
-        for value, expected, size in zip(own, usual, sizes, strict=True)
-    ]
+    usual = scale.origin[groups], blame.usual[mine] * scale.spread[groups]
+    return reasons.far_from_usual(column, (numbers, rests), usual, blame.among, sizes)

@@ -1,23 +1,27 @@
 """The sentences in `outlier_reason`. sql/core/reasons.sql writes the same for SQL rules."""
 
-import math
-
 import numpy as np
 
+from ..groups import Array
 from .table import Column
 
 NOT_IN_BASELINE = "Not judged: its group is not in the baseline"
+_VERBS = np.array(["is far below", "equals", "is far above"], object)
 
 
 def far_from_usual(
-    column: Column, value: tuple[float, float], usual: tuple[float, float], among: str, peers: int
-) -> str:
+    column: Column, own: tuple[Array, Array], usual: tuple[Array, Array], among: str, peers: Array
+) -> list[str]:
     """Both values are pairs to be added, since a float may not hold their sums exactly."""
-    gap = (value[0] - usual[0]) + (value[1] - usual[1])
-    verb = "is far above" if gap > 0 else "is far below" if gap < 0 else "equals"
-    own, expected = shown(column.kind, *value, gap), shown(column.kind, *usual, gap)
-    usual_text = " ".join(filter(None, [expected, among]))
-    return f"{column.name} {own} {verb} the usual {usual_text} among {peers:,} peers"
+    gaps = (own[0] - usual[0]) + (own[1] - usual[1])
+    verbs = _VERBS[np.sign(gaps).astype(int) + 1].tolist()
+    name, among = column.name, f" {among} among " if among else " among "
+    sizes = {size: f"{size:,}" for size in np.unique(peers).tolist()}
+    values, expected = _shown(column.kind, *own, gaps), _shown(column.kind, *usual, gaps)
+    return [
+        f"{name} {value} {verb} the usual {other}{among}{sizes[size]} peers"
+        for value, verb, other, size in zip(values, verbs, expected, peers.tolist(), strict=True)
+    ]
 
 
 def rare_category(column: Column, label: str, count: int, peers: int) -> str:
@@ -37,17 +41,22 @@ def too_few(needed: int, has_baseline: bool) -> str:
     return f"Not judged: {group} has fewer than {needed:,} usable rows"
 
 
-def shown(kind: str, number: float, rest: float, gap: float) -> str:
-    """The value `number + rest` as its column would show it, finely enough to show `gap`."""
-    value = number + rest
+def _shown(kind: str, numbers: Array, rests: Array, gaps: Array) -> list[str]:
+    """The values `numbers + rests` as their column would show them, finely enough to show the gaps."""
+    values = numbers + rests
     if kind == "date":
-        return str(np.datetime64(round(value), "D"))
+        return np.datetime_as_string(values.round().astype("datetime64[D]")).tolist()
     if kind in ("timestamp", "instant"):
-        ticks = round(value, -6) if abs(gap) >= 1e8 else int(number) + round(rest)
-        moment = str(np.datetime64(int(ticks), "us")).replace("T", " ").rstrip("0").rstrip(".")
-        return f"{moment} UTC" if kind == "instant" else moment
-    if kind == "integer" and abs(number) >= 1e13:
-        return str(int(number) + round(rest))
+        ticks = np.where(np.abs(gaps) >= 1e8, values.round(-6), numbers + rests.round())
+        moments = np.datetime_as_string(ticks.astype("datetime64[us]")).tolist()
+        zone = " UTC" if kind == "instant" else ""
+        return [moment.replace("T", " ").rstrip("0").rstrip(".") + zone for moment in moments]
+
     # Two decimals, at least four digits, and enough to show the gap.
-    ratio = max(abs(value) if abs(value) < 1e15 else 0, abs(value / gap) if gap else 0, 10)
-    return f"{value:.{math.floor(math.log10(min(ratio, 1e14))) + 3}g}"
+    size = np.abs(values)
+    ratios = np.maximum(size * (size < 1e15), size / np.where(gaps == 0, np.inf, np.abs(gaps)))
+    digits = np.log10(np.clip(ratios, 10, 1e14)).astype(int) + 3
+    shown = list(map("%.*g".__mod__, zip(digits.tolist(), values.tolist(), strict=True)))
+    for row in np.flatnonzero((np.abs(numbers) >= 1e13) & (kind == "integer")):
+        shown[row] = str(int(numbers[row]) + round(rests[row]))
+    return shown

@@ -1,0 +1,70 @@
+# Written by docs/generate.py from the files in sql/.
+# ruff: noqa: E501
+# fmt: off
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
+
+from duckdb import DuckDBPyRelation
+
+Table: TypeAlias = Any
+Names: TypeAlias = str | Sequence[str]
+
+class Methods:
+    def cbod(self, source: Table, columns: Names, radius: float | None = None, order_by: Names | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, seed: int = 0) -> DuckDBPyRelation:
+        """Whole clusters that lie far from the others, in a one-pass clustering of numbers and categories."""
+    def connectivity(self, source: Table, columns: Names, k: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
+        """Rows that few of their neighbours count as a neighbour in return, and tiny isolated groups."""
+    def dbscan(self, source: Table, columns: Names, radius: float | None = None, min_points: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
+        """Rows that belong to no dense cluster."""
+    def kmeans(self, source: Table, columns: Names, clusters: int | None = None, score: Literal['relative', 'distance', 'objective'] = 'relative', per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', seed: int = 0) -> DuckDBPyRelation:
+        """Distance to the nearest k-means centre."""
+    def tod(self, source: Table, columns: Names, radius: float | None = None, order_by: Names | None = None, beta: float | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, seed: int = 0) -> DuckDBPyRelation:
+        """A row's mean distance to all clusters of a one-pass clustering of numbers and categories."""
+    def lof(self, source: Table, columns: Names, k: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
+        """Local outlier factor: how much sparser a row's surroundings are than its neighbours'."""
+    def relative_density(self, source: Table, columns: Names, k: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
+        """The neighbours' mean density divided by the row's own: a plainer `lof`."""
+    def db(self, source: Table, columns: Names, radius: float | None = None, fraction: float | None = None, algorithm: Literal['auto', 'index', 'nested_loop', 'cell'] = 'auto', per: Names | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
+        """Distance-based outliers: rows with too few others within a radius."""
+    def knn(self, source: Table, columns: Names, k: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
+        """Distance to the k-th nearest neighbour."""
+    def knn_top(self, source: Table, columns: Names, n: int = 10, k: int | None = None, per: Names | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
+        """Returns only the n rows of each group that have the largest `knn` score, and their ties."""
+    def impute_mean(self, source: Table, columns: Names, per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Fills missing numbers with their group's mean, and categories with its mode."""
+    def impute_median(self, source: Table, columns: Names, per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Fills missing numbers with their group's median, and categories with its mode."""
+    def impute_mode(self, source: Table, columns: Names, per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Fills missing values with their group's most frequent value, and the least of those that tie."""
+    def missing_summary(self, source: Table, columns: Names | None = None, per: Names | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Counts the missing values of each column."""
+    def missing_patterns(self, source: Table, columns: Names | None = None, per: Names | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Counts the rows that lack each combination of columns."""
+    def drop_missing(self, source: Table, columns: Names | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Keeps only the rows that have a value in every one of the columns."""
+    def functions(self) -> DuckDBPyRelation:
+        """Lists every function, with its kind, signature, options and traits."""
+    def normalize(self, source: Table, columns: Names, method: Literal['zscore', 'minmax', 'robust', 'sum', 'max'] = 'zscore', per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Rescales columns in place, as DOUBLE."""
+    def deviation(self, source: Table, columns: Names, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore') -> DuckDBPyRelation:
+        """Sequential exceptions: the rows whose removal smooths the data most."""
+    def hbos(self, source: Table, columns: Names, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Histogram-based outlier score: how rare each of a row's values is, summed over the columns."""
+    def histogram(self, source: Table, columns: Names, bins: int | None = None, edges: Sequence[float] | None = None, min_share: float | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Rows that fall in an empty or rare bin of the columns' joint histogram."""
+    def iqr(self, source: Table, columns: Names, side: Literal['both', 'low', 'high'] = 'both', per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Distance outside the quartiles, in interquartile ranges: the box plot's rule."""
+    def robust_zscore(self, source: Table, columns: Names, side: Literal['both', 'low', 'high'] = 'both', per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Distance from the median, in median absolute deviations."""
+    def zscore(self, source: Table, columns: Names, side: Literal['both', 'low', 'high'] = 'both', per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Distance from the mean, in standard deviations."""
+    def distribution(self, source: Table, columns: Names, family: Literal['normal', 'lognormal', 'poisson'] = 'normal', alpha: float = 0.0027, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """How improbable a value is under a fitted normal, log-normal or Poisson distribution."""
+    def esd(self, source: Table, columns: Names, alpha: float = 0.05, max_outliers: int | None = None, per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """The generalised extreme Studentised deviate test. With `max_outliers := 1` it is Grubbs' test."""
+    def kde(self, source: Table, columns: Names, bandwidth: float | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None) -> DuckDBPyRelation:
+        """How thin the data is at each row, by a Gaussian kernel density estimate."""
+    def mahalanobis(self, source: Table, columns: Names, alpha: float = 0.001, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Distance from a robust centre that allows for the correlations between columns."""
+    def pauta(self, source: Table, columns: Names, sigmas: float = 3, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """The 3-sigma rule, repeated on the rows that remain until nothing more goes."""
