@@ -10,7 +10,7 @@ import duckdb
 
 from .harness import Bench
 
-SUITES = ["neighbours", "footprint", "rules", "classical", "growth"]
+SUITES = ["neighbours", "footprint", "rules", "classical", "growth", "imputation"]
 
 
 def main() -> None:

@@ -26,6 +26,8 @@ PYTHON_TYPES = {
     "table": "Table",
     "columns": "Names",
     "names": "Names",
+    "name": "str",
+    "number_or_name": "float | str",
     "codes": "object",
     "count": "int",
     "seed": "int",
@@ -60,7 +62,7 @@ def _entry(function: catalog.Function) -> list[str]:
     ]
     lines = [f"### {function.name}", "", function.description, "", f"`{function.signature}`"]
     lines += ["", f"{'; '.join(facts)}.", *["", function.details] * bool(function.details)]
-    shared = "source", "columns", "x", "per", "threshold", "top", "baseline", "missing", "metric"
+    shared = "source", "columns", "x", "per", "threshold", "top", "baseline", "missing"
     own = [option for option in function.options if option.name not in shared]
     if own:
         lines += ["", "| Option | Meaning |", "|---|---|"]

@@ -30,6 +30,7 @@ _TRAITS = re.compile(r"\n*^Traits: (.+)$", re.M)
 _ABSENT = {
     "per": "[]::VARCHAR[]",
     "order_by": "[]::VARCHAR[]",
+    "baseline": "NULL::VARCHAR",
     "threshold": "NULL::DOUBLE",
     "top": "NULL::INTEGER",
 }
@@ -128,7 +129,7 @@ def _macro(family: str, header: str, text: str) -> Macro:
         name=public["name"],
         family=family,
         kind="detector" if is_detector else "table" if body.startswith(" AS TABLE") else "scalar",
-        runs_as="python" if "outlier._bridge" in body else "sql",
+        runs_as="python" if re.search(r"_bridge|__outlier_\w+\(", body) else "sql",
         description=description.replace("\n", " "),
         details=details,
         options=tuple(_options(public["options"])),

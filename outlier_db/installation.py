@@ -68,11 +68,12 @@ def _refusals(name: str) -> str:
     """Statements that return no row, or fail and so abort the transaction."""
     ours = [macro for macro, _ in registration.created()]
     return f"""\
-SELECT error('This file has the storage format ' || tags['storage_version'] || ', which cannot hold the'
-    || ' macros. Once no DuckDB 1.x needs to open it, run: outlier-db install FILE --upgrade-storage')
+SELECT error('This file has the storage format ' || tags['storage_version'] || ', which cannot'
+    || ' hold the macros. Once no DuckDB 1.x needs to open it, run:'
+    || ' outlier-db install FILE --upgrade-storage')
 FROM duckdb_databases()
-WHERE database_name = current_database() AND regexp_matches(tags['storage_version'], '^v[01]\\.');
+WHERE database_name = current_database() AND regexp_matches(tags['storage_version'], '^v[01][.]');
 SELECT error('The database is itself named {name}, so the schema needs another: --name odb')
 WHERE lower(current_database()) = '{name.lower()}';
-SELECT error('The macro {name}.' || function_name || ' is yours, and would be lost. Install with --name odb')
+SELECT error('The macro {name}.' || function_name || ' is yours. Install beside it: --name odb')
 {_stored(name)} AND lower(function_name) IN {ours} AND comment IS DISTINCT FROM '{_MARK}';"""

@@ -30,6 +30,14 @@ class Methods:
         """Distance to the k-th nearest neighbour."""
     def knn_top(self, source: Table, columns: Names, n: int = 10, k: int | None = None, per: Names | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
         """Returns only the n rows of each group that have the largest `knn` score, and their ties."""
+    def impute_hotdeck(self, source: Table, columns: Names, order_by: Names | None = None, per: Names | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore') -> DuckDBPyRelation:
+        """Copies each gap's value from the most similar row that has it, or from the last one before."""
+    def impute_knn(self, source: Table, columns: Names, k: int = 10, metric: Literal['euclidean', 'manhattan', 'correlation'] = 'euclidean', per: Names | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore') -> DuckDBPyRelation:
+        """Fills each gap from the k nearest rows that have the value."""
+    def impute_multiple(self, source: Table, columns: Names, m: int = 5, per: Names | None = None, baseline: Table | None = None, missing: object | None = None, seed: int = 0) -> DuckDBPyRelation:
+        """Returns m completed copies of the table, numbered in `imputation`, to analyse and then `pool`."""
+    def impute_regression(self, source: Table, columns: Names, per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Fills each gap with its linear prediction from the other cells of its row."""
     def impute_mean(self, source: Table, columns: Names, per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
         """Fills missing numbers with their group's mean, and categories with its mode."""
     def impute_median(self, source: Table, columns: Names, per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
@@ -42,6 +50,10 @@ class Methods:
         """Counts the rows that lack each combination of columns."""
     def drop_missing(self, source: Table, columns: Names | None = None, missing: object | None = None) -> DuckDBPyRelation:
         """Keeps only the rows that have a value in every one of the columns."""
+    def mcar_test(self, source: Table, columns: Names, per: Names | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Little's test of whether values are missing completely at random."""
+    def pool(self, source: Table, estimate: str = 'estimate', standard_error: str = 'standard_error', df: float | str | None = None, confidence: float = 0.95, per: Names | None = None) -> DuckDBPyRelation:
+        """Combines one estimate from each imputed table into one, by Rubin's rules."""
     def functions(self) -> DuckDBPyRelation:
         """Lists every function, with its kind, signature, options and traits."""
     def normalize(self, source: Table, columns: Names, method: Literal['zscore', 'minmax', 'robust', 'sum', 'max'] = 'zscore', per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:

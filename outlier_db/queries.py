@@ -74,4 +74,5 @@ def call(
         if name == "source" and keeps_rows:
             rows = rows.select(f"row_number() OVER () AS {_POSITION}")
         query = query.with_(aliases[name], rows)
-    return text(query.order_by(_POSITION) if keeps_rows else query)
+    order = ["imputation"] * ("repeated" in function.traits) + [_POSITION]
+    return text(query.order_by(*order) if keeps_rows else query)

@@ -54,7 +54,8 @@ class Scores:
 @dataclass(frozen=True)
 class Fit:
     model: Model
-    scores: Scores  # of the fitted rows, none of which is its own neighbour
+    #: Of the fitted rows, none of which is its own neighbour. With a baseline, they may be left out.
+    scores: Scores | None
     cuts: Array | None = None  # each group's default threshold, unless the scores bring flags
 
 

@@ -68,7 +68,7 @@ class Groups:
         if len(self) == 1:
             return np.sort(values)
         ordered = np.empty_like(values)
-        for rows in self._matrices():
+        for rows in self.matrices():
             ordered[rows] = np.sort(values[rows], axis=1)
         return ordered
 
@@ -77,7 +77,7 @@ class Groups:
         if len(self) == 1:
             return np.argsort(values)
         order = np.empty(len(values), np.int64)
-        for rows in self._matrices():
+        for rows in self.matrices():
             order[rows] = np.argsort(values[rows], axis=1) + rows[:, :1]
         return order
 
@@ -98,7 +98,16 @@ class Groups:
         asked = owners * span + wanted.astype(np.int64)
         return np.searchsorted(keys, asked, "right") - np.searchsorted(keys, asked, "left")
 
-    def _matrices(self) -> Iterator[Array]:
+    def search(self, ordered: Array, owners: Array, wanted: Array) -> Array:
+        """The first row of group `owners[i]` that is not below `wanted[i]`, given sorted groups."""
+        if len(self) == 1:
+            return np.searchsorted(ordered, wanted)
+        # Complex numbers sort by one part and then the other.
+        return np.searchsorted(
+            self.repeat(np.arange(len(self))) + 1j * ordered, owners + 1j * wanted
+        )
+
+    def matrices(self) -> Iterator[Array]:
         """Row numbers, as one (groups, size) matrix for each size: at most sqrt(2n) of them."""
         by_size = np.argsort(self.sizes, kind="stable")
         for same in np.split(by_size, np.flatnonzero(np.diff(self.sizes[by_size])) + 1):

@@ -8,23 +8,14 @@ array or number that they come from, and all operations follow IEEE 754.
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from .groups import Array
-
 WIDTH = 16
 
 _INT32 = ir.IntType(32)
-
-
-def aligned(count: int, dtype: type[np.generic] = np.float64) -> Array:
-    """Zeros that begin on a cache line, so that no vector straddles two."""
-    room = np.zeros(count + WIDTH, dtype)
-    return room[-room.ctypes.data % 64 // room.itemsize :][:count]
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -119,6 +110,7 @@ splat = intrinsic(lambda _, number: _typed(_Lanes(number), (number,), _splat))
 add = _lanewise(lambda builder, a, b: builder.fadd(a, b))
 subtract = _lanewise(lambda builder, a, b: builder.fsub(a, b))
 multiply = _lanewise(lambda builder, a, b: builder.fmul(a, b))
+divide = _lanewise(lambda builder, a, b: builder.fdiv(a, b))
 minimum = _lanewise(lambda builder, a, b: _pick(builder, "<", a, b))
 maximum = _lanewise(lambda builder, a, b: _pick(builder, ">", a, b))
 #: `a + b * b`, fused where the processor can.

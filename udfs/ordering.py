@@ -24,6 +24,17 @@ def by_value(columns: Sequence[Array] | Array, groups: Groups) -> Array:
     return order
 
 
+def copies(columns: Sequence[Array] | Array, groups: Groups) -> tuple[Array, Groups]:
+    """The order `by_value`, and its runs of equal rows. No group is empty."""
+    order = by_value(columns, groups)
+    begins = np.zeros(len(order) + 1, np.bool_)
+    for column in columns:
+        values = column[order]
+        begins[1:-1] |= values[1:] != values[:-1]
+    begins[groups.starts] = True
+    return order, Groups(np.flatnonzero(begins))
+
+
 def shuffle(groups: Groups, seed: int) -> Array:
     """Row numbers that shuffle each group, in a way that only its size and the seed decide."""
     draws = np.random.default_rng(seed).random(groups.sizes.max())

@@ -19,10 +19,9 @@ import duckdb
 
 from .. import queries
 from .common import UsageError
+from .doubts import doubtful_dates, doubtful_numbers
 
 _HEAD_ROWS = 30
-#: Without these, 2,5 and 2.5 cannot be told from 2,500 and 2.500.
-_THOUSANDS_OR_DECIMAL = r"[+-]?([1-9]\d{0,2}[.,]\d{3}|\d{1,3})"
 
 
 def read(
@@ -33,8 +32,8 @@ def read(
         copy = Path(folder, "input.csv")
         _copy_as_utf8(path, copy, arguments.encoding)
         try:
-            return _File(con, copy, arguments).load({name.lower() for name in scored})
-        except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+            return _File(con, copy, arguments).load({name.strip().lower() for name in scored})
+        except (duckdb.InvalidInputException, duckdb.ConversionException, csv.Error) as error:
             cause = str(error).replace(str(copy), str(path)).removeprefix("Invalid Input Error: ")
             raise UsageError(f"Cannot read {path}: {cause}") from None
 
@@ -42,80 +41,82 @@ def read(
 def _copy_as_utf8(path: Path, copy: Path, encoding: str) -> None:
     opened = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with (
-            opened(path, "rt", encoding=encoding) as text,
-            copy.open("w", encoding="utf-8", newline="") as out,
-        ):
+        with opened(path, "rt", encoding=encoding) as text, copy.open("w", encoding="utf-8") as out:
             shutil.copyfileobj(text, out)
     except LookupError:
         raise UsageError(f"There is no encoding called {encoding}.") from None
     except UnicodeError:
         raise UsageError(
-            f"{path} is not {encoding} text. Give its encoding, such as --encoding cp1252, gbk or utf-16."
+            f"{path} is not {encoding} text."
+            " Give its encoding, such as --encoding cp1252, gbk or utf-16."
         ) from None
 
 
 class _File:
     def __init__(
-        self, con: duckdb.DuckDBPyConnection, path: Path, arguments: argparse.Namespace
+        self, con: duckdb.DuckDBPyConnection, path: Path, given: argparse.Namespace
     ) -> None:
-        self._con, self._path, self._arguments = con, path, arguments
+        self._con, self._path, self._given = con, path, given
         self._options: dict[str, Any] = {"comment": "", "quote": '"', "escape": '"'}
-        delimiter = arguments.delimiter or self._sniff("Delimiter", ignore_errors=True)[0]
+        delimiter = given.delimiter or self._sniff("Delimiter", ignore_errors=True)[0]
         delimiter = delimiter.replace("\\t", "\t")
-        skip = _lines_above_header(path, delimiter) if arguments.skip is None else arguments.skip
+        skip = _lines_above_header(path, delimiter) if given.skip is None else given.skip
         self._options |= {"delim": delimiter, "skip": skip, "header": True}
 
     def load(self, scored: set[str]) -> duckdb.DuckDBPyRelation:
-        text = self._rows(all_varchar=True, ignore_errors=True)
-        # Stated columns make a row of another length an error that gives its line.
-        text = self._rows(auto_detect=False, columns=dict.fromkeys(text.columns, "VARCHAR"))
-        text.aggregate("count(COLUMNS(*))").fetchall()
+        names = self._con.sql(f"FROM {self._call(all_varchar=True, ignore_errors=True)}").columns
+        # With the columns stated, a row of another length is an error that gives its line.
+        as_text = self._call(auto_detect=False, columns=dict.fromkeys(names, "VARCHAR"))
+        self._con.execute(f"SELECT count(COLUMNS(*)) FROM {as_text}").fetchall()
 
-        given = self._arguments
-        self._options |= {
-            "sample_size": -1,
-            "thousands": given.thousands,
-            "dateformat": given.date_format,
-        }
+        rows = f"FROM {self._typed(scored, None)}"
+        chosen = [queries.identifier(name) for name in names if name.lower() in scored]
+        if self._given.missing and chosen:  # Only in scored columns: elsewhere NA may be Namibia.
+            coded = self._typed(scored, ["", *self._given.missing])
+            taken = ", ".join(f"coded.{name} AS {name}" for name in chosen)
+            rows = f"SELECT plain.* REPLACE ({taken}) {rows} plain POSITIONAL JOIN {coded} coded"
+        table, is_filled = f"file_{uuid4().hex}", "trim(concat(UNPACK(COLUMNS(*)))) <> ''"
+        self._con.execute(f"CREATE TEMP TABLE {table} AS FROM ({rows}) WHERE {is_filled}")
+        return self._con.table(table)
+
+    def _typed(self, scored: set[str], nulls: list[str] | None) -> str:
+        """A call of the reader with every column's type settled."""
+        given = self._given
+        options = {"nullstr": nulls, "thousands": given.thousands, "dateformat": given.date_format}
         decimal = given.decimal or {".": ",", ",": "."}.get(given.thousands)
+        fields = "Columns, DateFormat, TimestampFormat"
         readings = {
-            mark: self._sniff("Columns, DateFormat, TimestampFormat", decimal_separator=mark)
+            mark: self._sniff(fields, sample_size=-1, decimal_separator=mark, **options)
             for mark in decimal or ".,"
         }
         mark = max(readings, key=lambda mark: sum(c["type"] == "DOUBLE" for c in readings[mark][0]))
         columns, date_format, timestamp_format = readings[mark]
         types = {column["name"]: column["type"] for column in columns}
 
-        doubts = {}
+        as_text = self._call(
+            auto_detect=False, columns=dict.fromkeys(types, "VARCHAR"), nullstr=nulls
+        )
+        text, doubts = self._con.sql(f"FROM {as_text}"), {}
         if not decimal and (mark, self._options["delim"]) != (".", ","):
-            doubts |= _doubtful_numbers(text, [name for name in types if types[name] == "DOUBLE"])
-        if not given.date_format:
-            doubts |= _doubtful_dates(text, [n for n in types if types[n] == "DATE"], date_format)
-            doubts |= _doubtful_dates(
-                text, [n for n in types if types[n] == "TIMESTAMP"], timestamp_format
-            )
+            doubts |= doubtful_numbers(text, [name for name in types if types[name] == "DOUBLE"])
+        for kind, spelling in (("DATE", date_format), ("TIMESTAMP", timestamp_format)):
+            if not given.date_format:
+                doubts |= doubtful_dates(
+                    text, [name for name in types if types[name] == kind], spelling
+                )
         for name, doubt in doubts.items():
             if name.lower() in scored:
                 raise UsageError(f'Column "{name}" is ambiguous: {doubt}.')
             types[name] = "VARCHAR"
 
-        self._options |= {"dateformat": date_format, "timestampformat": timestamp_format}
-        typed = self._call("read_csv", auto_detect=False, columns=types, decimal_separator=mark)
-        table = f"file_{uuid4().hex}"
-        self._con.execute(
-            f"CREATE TEMP TABLE {table} AS FROM {typed} WHERE trim(concat(UNPACK(COLUMNS(*)))) <> ''"
-        )
-        return self._con.table(table)
+        options |= {"dateformat": date_format, "timestampformat": timestamp_format}
+        return self._call(auto_detect=False, columns=types, decimal_separator=mark, **options)
 
-    def _call(self, function: str, **more: Any) -> str:
+    def _call(self, function: str = "read_csv", **more: Any) -> str:
         options = {
             name: value for name, value in (self._options | more).items() if value is not None
         }
         return queries.text(queries.table_function(function, str(self._path), **options))
-
-    def _rows(self, **more: Any) -> duckdb.DuckDBPyRelation:
-        return self._con.sql(f"FROM {self._call('read_csv', **more)}")
 
     def _sniff(self, fields: str, **more: Any) -> tuple[Any, ...]:
         return self._con.sql(f"SELECT {fields} FROM {self._call('sniff_csv', **more)}").fetchall()[
@@ -131,36 +132,3 @@ def _lines_above_header(path: Path, delimiter: str) -> int:
     if not any(filled):
         raise UsageError("The file is empty.")
     return next(line for line, cells in enumerate(filled) if 2 * cells > max(filled))
-
-
-def _doubtful_numbers(text: duckdb.DuckDBPyRelation, names: list[str]) -> dict[str, str]:
-    """One value such as 2,5 in any column settles which mark is the decimal one."""
-    doubts = {}
-    for name in names:
-        cell = f"trim({queries.identifier(name)})"
-        [(doubtful, example)] = text.aggregate(
-            f"bool_and(regexp_full_match({cell}, '{_THOUSANDS_OR_DECIMAL}')), arg_max({cell}, len({cell}))"
-        ).fetchall()
-        if not doubtful:
-            return {}
-        doubts[name] = f"{example} may have decimals or thousands. Give --decimal or --thousands"
-    return doubts
-
-
-def _doubtful_dates(
-    text: duckdb.DuckDBPyRelation, names: list[str], spelling: str | None
-) -> dict[str, str]:
-    """One day past the 12th in any column settles which number is the day."""
-    if not spelling or spelling.startswith("%Y"):
-        return {}
-    rival = spelling.translate(str.maketrans("dm", "md"))
-    doubts = {}
-    for name in names:
-        cell = queries.identifier(name)
-        [(doubtful, example)] = text.aggregate(
-            f"count({cell}) = count(try_strptime({cell}, '{rival}')), any_value({cell})"
-        ).fetchall()
-        if not doubtful:
-            return {}
-        doubts[name] = f"{example} may be {spelling} or {rival}. Give --date-format"
-    return doubts

@@ -44,7 +44,6 @@ def read(
     if path.suffix.lower() in (".duckdb", ".db"):
         raise UsageError(f"{name} is a database. Name a table in it: scan TABLE --db {name}")
     if reader := _READERS.get(path.suffix.lower()):
-        return con.sql(
-            f"FROM {queries.text(queries.table_function(reader, glob.escape(str(path.absolute()))))}"
-        )
+        call = queries.table_function(reader, glob.escape(str(path.absolute())))
+        return con.sql(f"FROM {queries.text(call)}")
     return delimited.read(con, path, arguments, scored)

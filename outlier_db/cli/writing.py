@@ -59,7 +59,7 @@ def _write_csv(rows: duckdb.DuckDBPyRelation, path: Path) -> None:
     for place, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), 1):
         cell = f"#{place}"
         if kind.id in ("varchar", "enum"):
-            runs = f"regexp_matches({cell}, '^{_FORMULA}') AND NOT regexp_full_match({cell}, '{_NUMBER}')"
+            runs = f"regexp_matches({cell}, '^{_FORMULA}') AND {cell} NOT SIMILAR TO '{_NUMBER}'"
             cell = f"CASE WHEN {runs} THEN '''' || {cell} ELSE {cell}::VARCHAR END"
         header = f"'{name}" if name.startswith(tuple("=+-@\t\r")) else name
         cells.append(f"{cell} AS {identifier(header)}")

@@ -24,36 +24,47 @@ CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked) AS $sql$
     ) AS __outlier_group
     FROM (
         SELECT * ${if is_ranked} ,
-            dense_rank() OVER (ORDER BY [[order_by,: source.{} ASC NULLS LAST]]) AS __outlier_rank ${end}
+            ${if len(call['order_by']) > 0}
+                dense_rank() OVER (ORDER BY [[order_by,: source.{} ASC NULLS LAST]])
+            ${else} hash(UNPACK(COLUMNS(lambda c: NOT starts_with(c, '__outlier')))) ${end}
+            AS __outlier_rank ${end}
         FROM (${outlier._with_numbers(relation, is_mixed)}) AS source
     )
     ${if len(call['per']) > 0} GROUP BY [[per,: {key}]] ${else} HAVING count(*) > 0 ${end}
 $sql$;
 
 -- CTEs that end in __outlier_pairs: each group of the source, beside that of the baseline or NULL.
--- `order_by` orders the rows that are fitted.
+-- `order_by` ranks the rows that are fitted. A function that draws for each row gets a hash of the
+-- whole row as its rank, to tell apart the rows that are equal in `columns`.
 CREATE MACRO outlier._pairs(call, is_mixed) AS $sql$
     __outlier_rows AS MATERIALIZED (
         SELECT *, row_number() OVER () AS __outlier_id FROM (${outlier._table(call['source'])})
     ),
     __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows', 'source')}),
     __outlier_groups AS (${outlier._packed(
-        call, '__outlier_raw', is_mixed, len(call['order_by']) > 0 AND call['baseline'] IS NULL)}),
+        call, '__outlier_raw', is_mixed,
+        len(call['order_by']) > 0 AND call['baseline'] IS NULL OR list_contains(call['traits'], 'repeated'))}),
     ${if call['baseline'] IS NOT NULL}
-        __outlier_past AS NOT MATERIALIZED (
-            SELECT *, row_number() OVER () AS __outlier_id FROM ${outlier._raw_baseline(call)}
+        __outlier_past_rows AS MATERIALIZED (
+            SELECT *, row_number() OVER () AS __outlier_id FROM (${outlier._table(call['baseline'])})
         ),
+        __outlier_past AS NOT MATERIALIZED ${outlier._raw_baseline(call, 'FROM __outlier_past_rows')},
         __outlier_past_groups AS (
-            ${outlier._packed(call, '__outlier_past', is_mixed, len(call['order_by']) > 0)}
+            ${outlier._packed(call, '__outlier_past', is_mixed,
+                len(call['order_by']) > 0 OR list_contains(call['traits'], 'repeated'))}
         ),
         __outlier_pairs AS (
-            SELECT __outlier_groups.__outlier_group, __outlier_past_groups.__outlier_group AS baseline
+            SELECT __outlier_groups.*, __outlier_past_groups.__outlier_group AS baseline
             FROM __outlier_groups
             ${outlier._join_group(call, '__outlier_groups', '__outlier_past_groups')}
         )
     ${else}
-        __outlier_pairs AS (SELECT __outlier_group, NULL AS baseline FROM __outlier_groups)
+        __outlier_pairs AS (SELECT *, NULL AS baseline FROM __outlier_groups)
     ${end}
+$sql$;
+
+CREATE MACRO outlier._udf_arguments(call) AS $sql$
+    ${outlier._literal(to_json(call)::VARCHAR)}, current_setting('threads'), __outlier_group, baseline
 $sql$;
 
 CREATE MACRO outlier._bridge(arguments) AS
@@ -61,9 +72,7 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
     ${outlier._check_one_of('threshold', call['threshold'], 'top', call['top'])}
     WITH ${outlier._pairs(call, list_contains(call['traits'], 'mixed'))},
     __outlier_verdicts AS (
-        SELECT unnest(__outlier_detect(
-            ${outlier._literal(to_json(call)::VARCHAR)}, current_setting('threads'),
-            __outlier_group, baseline), max_depth := 2)
+        SELECT unnest(__outlier_detect(${outlier._udf_arguments(call)}), max_depth := 2)
         FROM __outlier_pairs
     ),
     __outlier_judged AS (

@@ -14,6 +14,10 @@ CREATE MACRO outlier._check_table(option, given) AS
          WHEN typeof(given) = 'VARCHAR' AND given::VARCHAR <> '' THEN given::VARCHAR
          ELSE outlier._refuse(option, given, 'the name of a table, view, CTE or file') END;
 
+CREATE MACRO outlier._check_name(option, given) AS
+    CASE WHEN typeof(given) = 'VARCHAR' AND given::VARCHAR <> '' THEN given::VARCHAR
+         ELSE outlier._refuse(option, given, 'a column name') END;
+
 -- DuckDB matches names without regard to the case of ASCII letters, and of no others.
 CREATE MACRO outlier._folded(name) AS
     translate(name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz');
@@ -61,6 +65,10 @@ CREATE MACRO outlier._check_seed(option, given) AS
 CREATE MACRO outlier._check_positive(option, given) AS
     outlier._number_if(option, given, TRY_CAST(given AS DOUBLE) BETWEEN 1e-100 AND 1e100,
                        'a positive number (from 1e-100 to 1e100)');
+
+CREATE MACRO outlier._check_number_or_name(option, given) AS
+    CASE WHEN TRY_CAST(given AS DOUBLE) IS NOT NULL THEN outlier._check_positive(option, given)::VARCHAR
+         WHEN given IS NOT NULL THEN outlier._check_name(option, given) END;
 
 CREATE MACRO outlier._check_share(option, given) AS
     outlier._number_if(option, given, TRY_CAST(given AS DOUBLE) > 0 AND TRY_CAST(given AS DOUBLE) < 1,

@@ -2,13 +2,13 @@
 
 CREATE MACRO outlier._nothing(x) AS NULL;
 
--- The user's columns of a relation, each of `columns` replaced by its {new}, and then `extra`.
+-- The user's columns of a relation, each of `columns` replaced by its {new}, and then the `extra` ones.
 -- REPLACE would spell a name as the call does, so an empty first branch supplies the names.
 CREATE MACRO outlier._rewritten(relation, extra) AS $sql$
-    SELECT outlier._nothing(${outlier._own_columns()}) ${', NULL AS ' || extra}
+    SELECT outlier._nothing(${outlier._own_columns()}) ${', NULL AS ' || list_aggregate(extra, 'string_agg', ', NULL AS ')}
     FROM __outlier_rows WHERE false
     UNION ALL
-    SELECT ${outlier._own_columns()} ${', ' || extra}
+    SELECT ${outlier._own_columns()} ${', ' || list_aggregate(extra, 'string_agg', ', ')}
     FROM (SELECT * REPLACE ([[columns,: {new} AS {}]]) FROM ${relation})
 $sql$;
 
@@ -22,7 +22,7 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
             CASE WHEN isfinite({number}) THEN ${value} WHEN isinf({number}) THEN {number} END AS {new}]]
         FROM (${outlier._compared(call, '__outlier_source', call['baseline'] IS NULL)})
     )
-    ${outlier._rewritten('__outlier_cleaned', NULL)} ${outlier._finish()}
+    ${outlier._rewritten('__outlier_cleaned', []::VARCHAR[])} ${outlier._finish()}
 $sql$))[1];
 
 -- A SELECT-list macro takes expressions, so a quoted name in `per` would make one group of all.

@@ -22,6 +22,9 @@ CREATE MACRO outlier._or_estimate(x, estimate, name) AS
                            'mean or median needs cannot hold. Cast it to DOUBLE first, or use the mode.'))
     END;
 
+-- x, or in its place a value that may come from a baseline's column of another type.
+CREATE MACRO outlier._or_copy(x, copy) AS coalesce(x, TRY(cast_to_type(copy, x)));
+
 -- `estimate` is an aggregate of a numeric column, {x}. Categories, and all columns if there is
 -- no `estimate`, get their most frequent value, and the least of those that tie.
 CREATE MACRO outlier._impute(arguments, estimate) AS
@@ -56,8 +59,8 @@ lambda keys: outlier._render(call, $sql$
     __outlier_filled AS (
         SELECT * [[columns: ,
             ${if estimate IS NOT NULL} outlier._by_kind({raw},
-                outlier._or_estimate({value}, {estimate}, {name}), coalesce({value}, cast_to_type({mode}, {raw})))
-            ${else} coalesce({value}, cast_to_type({mode}, {raw})) ${end} AS {new}]]
+                outlier._or_estimate({value}, {estimate}, {name}), outlier._or_copy({value}, {mode}))
+            ${else} outlier._or_copy({value}, {mode}) ${end} AS {new}]]
         FROM (
             SELECT __outlier_source.*
                 ${if estimate IS NOT NULL} [[columns: , {estimate}]] ${end}
@@ -69,20 +72,20 @@ lambda keys: outlier._render(call, $sql$
                 ${if len(call['per']) > 0} LEFT JOIN {modes} ON ${replace(keys['match'], 'modes', '{modes}')}
                 ${else} CROSS JOIN {modes} ${end}]]
         )
-    ),
-    __outlier_cleaned AS (
-        SELECT *, CASE WHEN [[columns OR: {value} IS NULL]] THEN list_filter(
-            list_value([[columns,: CASE WHEN {value} IS NULL AND {new} IS NOT NULL THEN {name} END]]),
-            lambda name: name IS NOT NULL) ELSE list_value() END AS __outlier_imputed
-        FROM __outlier_filled
     )
-    ${outlier._imputed('__outlier_cleaned')} ${outlier._finish()}
+    ${outlier._imputed('__outlier_filled', false)} ${outlier._finish()}
 $sql$))[1])[1];
 
--- An imputer's result, from a relation with {new} and __outlier_imputed.
-CREATE MACRO outlier._imputed(relation) AS $sql$
-    SELECT * RENAME (imputed_columns AS previous_imputed_columns, __outlier_imputed AS imputed_columns)
-    FROM (${outlier._rewritten(relation, '__outlier_imputed')})
+-- An imputer's result, from a relation with each column's {value} as it was and its {new} one.
+CREATE MACRO outlier._imputed(relation, is_repeated) AS $sql$
+    SELECT * RENAME (
+        imputed_columns AS previous_imputed_columns, __outlier_imputed AS imputed_columns
+        ${if is_repeated} , imputation AS previous_imputation, __outlier_imputation AS imputation ${end})
+    FROM (${outlier._rewritten(
+        concat('(SELECT *, CASE WHEN [[columns OR: {value} IS NULL]] THEN list_filter(
+            list_value([[columns,: CASE WHEN {value} IS NULL AND {new} IS NOT NULL THEN {name} END]]),
+            lambda name: name IS NOT NULL) ELSE list_value() END AS __outlier_imputed FROM ', relation, ')'),
+        ['__outlier_imputed', CASE WHEN is_repeated THEN '__outlier_imputation' END])})
 $sql$;
 
 -- What the fill_* macros share.

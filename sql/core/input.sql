@@ -21,14 +21,15 @@ CREATE MACRO outlier._with_raw(call, relation, role) AS $sql$
     SELECT ${role}.* [[per: , ${role}.{} AS {key}]] [[columns: ,
         concat(alias(${role}.{})) AS {name},
         ${if len(call['missing']) > 0}
-            outlier._unless_code(${role}.{}, ${outlier._literal(call['missing']::VARCHAR)}::VARCHAR[])
-        ${else} ${role}.{} ${end} AS {raw}]]
+            outlier._unless_code(outlier._typed(${role}.{}),
+                ${outlier._literal(call['missing']::VARCHAR)}::VARCHAR[])
+        ${else} outlier._typed(${role}.{}) ${end} AS {raw}]]
     FROM (${relation}) AS ${role}
 $sql$;
 
 -- The baseline with its raw values, checked against the source's, which must be in __outlier_raw.
-CREATE MACRO outlier._raw_baseline(call) AS $sql$ (
-    SELECT * FROM (${outlier._with_raw(call, outlier._table(call['baseline']), 'baseline')})
+CREATE MACRO outlier._raw_baseline(call, relation) AS $sql$ (
+    SELECT * FROM (${outlier._with_raw(call, relation, 'baseline')})
     WHERE [[columns AND: outlier._same_unit(
         {name}, outlier._kind((SELECT {raw} FROM __outlier_raw)), outlier._kind({raw}))]]
 ) $sql$;

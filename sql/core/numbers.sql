@@ -3,6 +3,11 @@
 -- Overloads bind forty times faster than a CASE on typeof(). DuckDB widens smaller integers to
 -- BIGINT, DECIMAL to DOUBLE and coarser timestamps to TIMESTAMP. The untyped overload is last.
 
+-- A column of nothing but NULLs may have no type, as from an empty column of a data frame.
+CREATE MACRO outlier._typed
+    (x "NULL") AS x::DOUBLE,
+    (x) AS x;
+
 CREATE MACRO outlier._kind
     (x DOUBLE) AS 'real',
     (x BOOLEAN) AS 'integer',

@@ -31,7 +31,8 @@ CREATE MACRO outlier._start(call, mixed) AS $sql$
     __outlier_source AS NOT MATERIALIZED (${outlier._with_numbers('__outlier_raw', mixed)}),
     __outlier_fitted AS NOT MATERIALIZED (
         ${if call['baseline'] IS NULL} SELECT * FROM __outlier_source
-        ${else} ${outlier._with_numbers(outlier._raw_baseline(call), mixed)} ${end}
+        ${else} ${outlier._with_numbers(
+            outlier._raw_baseline(call, outlier._table(call['baseline'])), mixed)} ${end}
     )
 $sql$;
 

@@ -75,3 +75,11 @@ def test_an_ambiguous_date_is_not_guessed(scan):
     assert "Give --date-format" in scan(content, columns="day")
     assert scan(content)[0][2] == "01/03/2026"
     assert scan(content, "--date-format", "%m/%d/%Y", columns="day")[1][2].month == 2
+
+
+def test_a_code_is_a_gap_in_the_scored_column_alone(scan):
+    content = text(";", rows=[*COMMA_ROWS, ("1", "NA", "31.03.2026", "NA")])
+    assert "row 30 has 'NA'" in scan(content)
+    *rows, last = scan(content, "--missing", "NA")
+    assert rows == scan(text())
+    assert (last[1], last[3], last[4]) == ("NA", None, None)

@@ -13,7 +13,7 @@ def test_the_example_gives_its_five_faults(command):
     run = command("scan", EXAMPLE, *OPTIONS)
     assert run.status == 0
     assert "1,200 rows: 5 flagged (0.42%), 1,193 normal, 2 not judged" in run.out
-    assert "2  Not judged: unit_price is missing" in run.out
+    assert "2  Not judged: net_mass is missing" in run.out
     listed = run.out.splitlines()[-5:]
     assert {int(line.split()[0]) for line in listed} == {137, 402, 655, 871, 1093}
     assert "D00655       640399  unit_price 314.2 is far above the usual" in listed[0]
@@ -61,7 +61,10 @@ def test_options_reach_the_detector(command):
         (["t", "--db", "absent.duckdb", "--columns", "a"], "There is no database at absent.duckdb"),
         ([EXAMPLE, "--columns", "price"], 'has no column "price". It has: declaration, date,'),
         ([EXAMPLE, "--method", "lof"], "lof needs --columns"),
-        ([EXAMPLE, "--method", "lof", "--columns", "goods"], 'Column "goods" is VARCHAR'),
+        (
+            [EXAMPLE, "--method", "lof", "--columns", "goods"],
+            '"goods" must hold numbers or dates, but row 1 has',
+        ),
         ([EXAMPLE, *OPTIONS, "--k", "0"], "k must be a whole number"),
         ([EXAMPLE, *OPTIONS, "--side", "low"], "lof does not take --side"),
         ([EXAMPLE, *OPTIONS, "--out", "result.doc"], "--out must end in one of"),

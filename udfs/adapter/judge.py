@@ -62,7 +62,7 @@ def judge(options: Options, source: Table, baseline: Table | None = None) -> Ver
     options = {**options, "categories": categories, "ranks": peers.ranks}
     fit = detector.fit(scaled, options)
     scores = fit.scores
-    if baseline is not None:
+    if baseline is not None or scores is None:
         scores = detector.score(fit.model, scaling.apply(scales, table), options)
 
     verdicts.scores[rows] = scores.values

@@ -6,6 +6,7 @@ One departure: a border row joins its nearest core row's cluster, not the first 
 import numpy as np
 
 from .. import lanes
+from ..buffers import sparse
 from ..detector import Detector, Fit, Model, Options, Scores, own_units_if, per_group
 from ..fences import fence
 from ..groups import Array, Rows
@@ -16,7 +17,7 @@ from ..neighbours.distances import bound_of, fill_block, to_box, to_point
 from ..neighbours.neighbourhood import Neighbourhood
 from ..neighbours.radius import count_within
 from ..neighbours.search import nearest
-from ..neighbours.tree import CHILD, END, START, Tree, sparse
+from ..neighbours.tree import CHILD, END, START, Tree
 from ..tolerance import TIE
 from .labels import flatten, join, numbered, root
 

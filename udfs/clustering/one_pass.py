@@ -3,10 +3,10 @@
 import numpy as np
 
 from .. import ordering, parallel
+from ..buffers import sparse
 from ..detector import Options, Refusal
 from ..groups import Array, Groups, Rows
 from ..jit import kernel
-from ..neighbours.tree import sparse
 from ..tolerance import TIE
 from .summaries import CLUSTER, COUNT, END, NEXT, SLICE_ROWS, Clusters, cell_keys, squared_distances
 
@@ -17,7 +17,9 @@ _CLUSTERS_ALLOWED, _MOST_WORK = 1000, 2e9
 def cluster(rows: Rows, options: Options) -> tuple[Clusters, Array]:
     """The clusters, and each row's place among them."""
     groups, is_category = rows.groups, options["categories"]
-    by_value = ordering.by_value(rows.values.T, groups)
+    by_value, copies = ordering.copies(rows.values.T, groups)
+    distinct = np.empty(len(by_value), np.int64)
+    distinct[by_value] = copies.repeat(np.arange(len(copies)))
     order = by_value[ordering.shuffle(groups, options["seed"])]
     radii = np.full(
         len(groups),
@@ -36,7 +38,7 @@ def cluster(rows: Rows, options: Options) -> tuple[Clusters, Array]:
     run = _Pass(
         numbers,
         np.ascontiguousarray(chains.reshape(codes.shape)),
-        _distinct(rows, by_value)[order],
+        distinct[order],
         groups,
     )
     while (is_over := run.run(radii)).any():
@@ -64,17 +66,6 @@ def cluster(rows: Rows, options: Options) -> tuple[Clusters, Array]:
     return Clusters(
         Rows(run.sizes[used], slots), run.centroids[used], medians, tallies, radii
     ), labels
-
-
-def _distinct(rows: Rows, by_value: Array) -> Array:
-    """A number for each row, which only its copies in the same group share."""
-    is_new = np.zeros(len(by_value), np.bool_)
-    for column in rows.values.T:
-        is_new[1:] |= np.diff(column[by_value]) != 0
-    is_new[rows.groups.starts[:-1]] = True
-    numbers = np.empty(len(by_value), np.int64)
-    numbers[by_value] = np.cumsum(is_new) - 1
-    return numbers
 
 
 def _default_radii(shuffled: Rows, is_category: Array) -> Array:

@@ -8,10 +8,10 @@ Only occupied cells exist here, sorted, and a cell's neighbours are found a colu
 import numpy as np
 
 from .. import ordering, parallel
+from ..buffers import sparse
 from ..groups import Array, Groups, Rows
 from ..jit import helper, kernel
 from ..neighbours.distances import between, bound_of
-from ..neighbours.tree import sparse
 
 #: Beyond this many cells from the origin, rounding could misplace a row, so all are compared.
 _TRUSTED = 1e6
@@ -21,16 +21,13 @@ _BUDGET = 1 << 26
 class _Grid:
     def __init__(self, rows: Rows, sides: Array) -> None:
         places = np.floor(rows.values.T / rows.groups.repeat(sides))
-        self.order = ordering.by_value(places, rows.groups)
-        places = places[:, self.order]
-        begins = np.concatenate(([True], (places[:, 1:] != places[:, :-1]).any(axis=0)))
-        begins[rows.groups.starts[:-1]] = True
-        firsts = np.flatnonzero(begins)
+        self.order, cells = ordering.copies(places, rows.groups)
+        firsts = cells.starts[:-1]
         self.groups: Groups = rows.groups.select(firsts)  # divides the cells
         self.arrays = (
             np.ascontiguousarray(rows.values[self.order]),
-            np.ascontiguousarray(places[:, firsts].T),
-            np.append(firsts, len(begins)),
+            np.ascontiguousarray(places.T[self.order[firsts]]),
+            cells.starts,
         )
 
 

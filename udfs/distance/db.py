@@ -20,6 +20,8 @@ _RADIUS_SAMPLE = 2000
 #: Rows times rows times columns that the slower algorithms may be expected to compare.
 _MOST_WORK = {"nested_loop": 2e12, "cell": 2e11}
 _MOST_CELL_COLUMNS = 16
+#: Up to here, cells and the index prune well at any radius.
+_FEW_COLUMNS = 4
 
 
 def needed(options: Options) -> int:
@@ -34,15 +36,12 @@ def fit(rows: Rows, options: Options) -> Fit:
         k = np.clip(_most_within(drawn.groups.sizes, options), 1, drawn.groups.sizes - 1)
         radii = np.asarray(knn.fit(drawn, {**options, "k": k}).cuts)
     model = {"rows": rows, **per_group(radius=radii)}
-    return Fit(model, _judge(model, rows, options, added=0) if not options["baseline"] else _UNUSED)
+    return Fit(model, None if options["baseline"] else _judge(model, rows, options, added=0))
 
 
 def score(model: Model, rows: Rows, options: Options) -> Scores:
     """A new row is judged as if it alone were added to the baseline."""
     return _judge(model, rows, options, added=1)
-
-
-_UNUSED = Scores(np.empty(0), lambda rows: NotImplemented)
 
 
 def _most_within(sizes: Array, options: Options) -> Array:
@@ -73,8 +72,8 @@ def _choose(
 ) -> str:
     """Resolve `auto`, and refuse an algorithm that would all but never finish."""
     width = rows.values.shape[1]
-    if algorithm == "index":
-        return algorithm
+    if algorithm == "index" or (algorithm == "auto" and width <= _FEW_COLUMNS):
+        return "index"
     if algorithm == "cell" and width > _MOST_CELL_COLUMNS:
         raise Refusal(f"algorithm 'cell' takes at most {_MOST_CELL_COLUMNS} columns. Use 'auto'.")
     scanned = nested_loop.expected_scan(fitted, rows, radii, limits, manhattan)
@@ -82,7 +81,7 @@ def _choose(
         # An index costs about as much to build and walk as scanning this many rows for each.
         index_scan = 300 + 150 * width + 2 * np.average(limits, weights=rows.groups.sizes)
         return "nested_loop" if scanned <= index_scan else "index"
-    prunes = algorithm == "cell" and width <= 4
+    prunes = algorithm == "cell" and width <= _FEW_COLUMNS
     if not prunes and scanned * len(rows.values) * width > _MOST_WORK[algorithm]:
         raise Refusal(
             f"algorithm '{algorithm}' would compare each row with about {scanned:,.0f} others."

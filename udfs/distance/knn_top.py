@@ -8,11 +8,12 @@ comes from searching the rows of highest upper bound, which is tighter than the 
 import numpy as np
 
 from .. import parallel
+from ..buffers import sparse
 from ..detector import Detector, Fit, Options
 from ..groups import Array, Groups, Rows
 from ..jit import kernel
 from ..neighbours.neighbourhood import Neighbourhood, needed
-from ..neighbours.tree import CHILD, END, START, sparse
+from ..neighbours.tree import CHILD, END, START
 from ..tolerance import TIE
 from . import knn
 
@@ -23,15 +24,14 @@ _FIRST_SEARCH = 8
 def fit(rows: Rows, options: Options) -> Fit:
     """Rows that are ruled out keep a score of 0; the caller returns only the top ones."""
     near = Neighbourhood.within(rows, options)
+    if options["baseline"]:
+        return Fit(near.model(), None)
     groups, scores = near.tree.groups, np.zeros(len(near.tree.points))
-    if not options["baseline"]:
-        upper = upper_bounds(near)
-        is_first = upper >= groups.repeat(
-            _nth_highest(upper, groups, _FIRST_SEARCH * options["top"])
-        )
-        first = _search(near, is_first, scores)
-        lower = _nth_highest(scores[first], groups.select(first), options["top"])
-        _search(near, ~is_first & (upper >= groups.repeat(lower * (1 - 2 * TIE))), scores)
+    upper = upper_bounds(near)
+    is_first = upper >= groups.repeat(_nth_highest(upper, groups, _FIRST_SEARCH * options["top"]))
+    first = _search(near, is_first, scores)
+    lower = _nth_highest(scores[first], groups.select(first), options["top"])
+    _search(near, ~is_first & (upper >= groups.repeat(lower * (1 - 2 * TIE))), scores)
     return Fit(near.model(), near.scores(scores))
 
 

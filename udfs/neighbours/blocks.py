@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import lanes, parallel
+from ..buffers import aligned
 from ..groups import Array, Groups
 
 #: The fields of a block: its queries, and their group. A kernel's own fields follow.
@@ -37,7 +38,7 @@ def run(kernel: Callable[[Array, Array], int], batches: list[Array], width: int)
     """
 
     def finish(todo: Array) -> None:
-        block_values = lanes.aligned((width + 2) * lanes.WIDTH)  # Two more vectors, as scratch.
+        block_values = aligned((width + 2) * lanes.WIDTH)  # Two more vectors, as scratch.
         while len(todo):
             parallel.checkpoint()
             todo = todo[kernel(todo, block_values) :]

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from .. import lanes
+from ..buffers import sparse
 from ..groups import Array
 from ..jit import helper, kernel
 from ..lanes import WIDTH
 from . import blocks as blocking
 from .blocks import BUDGET, FIRST, LAST, ROOT
 from .distances import bound_of, fill_block, nearest_within, to_box, to_far_corner, to_point
-from .tree import CHILD, END, START, Tree, sparse
+from .tree import CHILD, END, START, Tree
 
 _LIMIT = 3  # The field of a block that says when to stop.
 _NEVER = 2**62

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import lanes, parallel
+from ..buffers import aligned, sparse
 from ..groups import Array
 from ..tolerance import TIE
 from .blocks import FIRST, LAST, cut, tasks
-from .tree import Tree, sparse
+from .tree import Tree
 from .walk import COUNT, walk
 
 
@@ -52,9 +53,9 @@ def nearest(
         lists = []
         most = int(todo[:, COUNT].max())
         scratch = (
-            lanes.aligned(width * lanes.WIDTH),
-            lanes.aligned(width * lanes.WIDTH, np.float32),
-            *(lanes.aligned(vectors * lanes.WIDTH) for vectors in (1, 1, most)),
+            aligned(width * lanes.WIDTH),
+            aligned(width * lanes.WIDTH, np.float32),
+            *(aligned(vectors * lanes.WIDTH) for vectors in (1, 1, most)),
             *sparse((3, most_points), np.int32),
             sparse((most_points * lanes.WIDTH,), np.float64),
         )

@@ -6,13 +6,13 @@ points depend on the rows' values alone, never on the order in which they arrive
 """
 
 import math
-import mmap
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from .. import lanes, parallel
+from ..buffers import aligned, sparse
 from ..groups import Array, Groups, Rows
 from ..jit import helper, kernel
 from .sieve import coarse
@@ -75,7 +75,7 @@ def build(rows: Rows, row_weights: Array | None = None) -> Tree:
     points, weights = np.empty((distinct, width)), np.zeros(distinct, np.int32)
     point_of_row, rank = np.empty(count, np.int32), np.empty(count + 1, np.int32)
     shape = distinct // lanes.WIDTH + 4, width, lanes.WIDTH
-    tiles = lanes.aligned(math.prod(shape), np.float32).reshape(shape)
+    tiles = aligned(math.prod(shape), np.float32).reshape(shape)
     _collapse(columns, order, is_copy, points, tiles, weights, point_of_row, rank)
     if row_weights is not None:
         weights = np.bincount(point_of_row, row_weights, distinct).astype(np.int32)
@@ -83,14 +83,6 @@ def build(rows: Rows, row_weights: Array | None = None) -> Tree:
         _renumber(nodes, roots, rank, scratch)
     groups = Groups(rank[rows.groups.starts].astype(np.int64))
     return Tree(points, tiles, weights, groups, point_of_row, nodes, boxes)
-
-
-def sparse(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
-    """An array that takes memory only where it is written. NumPy's would ask for huge pages."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    if size < 1 << 22:
-        return np.empty(shape, dtype)
-    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype).reshape(shape)
 
 
 @kernel

@@ -1,0 +1,66 @@
+"""The manual's examples run, its links lead somewhere, and what is generated is up to date."""
+
+import re
+import runpy
+import shlex
+import shutil
+
+import duckdb
+import pytest
+
+import outlier_db
+from outlier_db.cli import main
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = re.compile(r"^```(sql|python|sh)\n(.*?)^```", re.S | re.M)
+
+
+def commands(script):
+    """The arguments of each `outlier-db` command, up to any redirection."""
+    for command in re.findall(r'outlier-db ((?:"[^"]*"|\\\n|[^\n">])*)', script):
+        yield shlex.split(command.replace("\\\n", " "))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if EXAMPLES.search(page.read_text("utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names = {"con": duckdb.connect()}
+    outlier_db.register(names["con"])
+    for language, code in EXAMPLES.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(code, names)
+        elif language == "sql":
+            for statement in duckdb.extract_statements(code):
+                assert names["con"].execute(statement).fetchall(), statement.query
+        else:
+            assert all(main(arguments) == 0 for arguments in commands(code)), code
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+            ]
+
+
+def test_generated_files_are_current():
+    for path, write in runpy.run_path(ROOT / "docs" / "generate.py")["FILES"].items():
+        assert path.read_text("utf-8") == write(), "run python docs/generate.py"
+
+
+def test_the_example_file_is_what_its_generator_writes(tmp_path):
+    runpy.run_path(shutil.copy(ROOT / "examples" / "generate.py", tmp_path), run_name="__main__")
+    assert (tmp_path / "declarations.csv").read_text() == (
+        ROOT / "examples" / "declarations.csv"
+    ).read_text()

@@ -1,0 +1,116 @@
+"""Runs an imputer under the contract, and returns what it filled."""
+
+from dataclasses import replace
+from importlib import import_module
+
+import numpy as np
+import pyarrow as pa
+
+from ..detector import Options
+from ..groups import Array, Groups, Rows
+from ..imputer import Imputer
+from . import scaling
+from .table import Table
+
+
+def fill(options: Options, source: Table, baseline: Table | None = None) -> pa.Array:
+    """A list for each group, with an entry for each row and imputation in which a cell was filled."""
+    imputer: Imputer = import_module(f"...{options['function']}", __name__).IMPUTER
+    whole = baseline or source
+    has_gaps = np.logical_or.reduce([np.isnan(numbers) for numbers in source.numbers])
+    is_chosen = (source.groups.sum(has_gaps) > 0) & (whole.groups.sizes > 0)
+    entries = np.empty(0, np.int64)
+    estimates, donors = (
+        np.empty((0, len(source.columns))),
+        np.empty((0, len(source.columns)), np.int64),
+    )
+    tables = options.get("m") or 1
+
+    if is_chosen.any():
+        rows, table = _within(source, is_chosen)
+        fitted = _within(baseline, is_chosen)[1] if baseline else table
+        origins, spreads, learned, given = scaled(fitted, table, options.get("scale") or "zscore")
+        categories = np.array([column.is_category for column in table.columns])
+        filled = imputer(
+            learned,
+            given,
+            {
+                **options,
+                "categories": categories,
+                "ranks": fitted.ranks,
+                "source_ranks": table.ranks,
+            },
+        )
+
+        keys = np.concatenate([each.rows * tables + place for place, each in enumerate(filled)])
+        columns, copied, values = (
+            np.concatenate([getattr(each, name) for each in filled])
+            for name in ("columns", "donors", "estimates")
+        )
+        owners = table.groups.owners(keys // tables)
+        values = origins[owners, columns] + values * spreads[owners, columns]
+        entries, places = np.unique(keys, return_inverse=True)
+        entries = rows[entries // tables] * tables + entries % tables
+        fields = np.array([column.field - 1 for column in table.columns])[columns]
+        estimates = np.full((len(entries), len(categories)), np.nan)
+        donors = np.full(estimates.shape, -1)
+        estimates[places, fields] = np.where(copied < 0, values, np.nan)
+        donors[places, fields] = np.where(copied < 0, -1, fitted.ids[copied])
+
+    result = {
+        "__outlier_id": pa.array(source.ids[entries // tables]),
+        "__outlier_imputation": pa.array((entries % tables + 1).astype(np.int32)),
+        "__outlier_estimates": _lists(estimates, ~np.isfinite(estimates)),
+        "__outlier_donors": _lists(donors, donors < 0),
+    }
+    entries_of = source.groups.select(entries // tables)
+    return pa.LargeListArray.from_arrays(
+        entries_of.starts, pa.StructArray.from_arrays(list(result.values()), list(result))
+    )
+
+
+def scaled(fitted: Table, other: Table, method: str) -> tuple[Array, Array, Rows, Rows]:
+    """Scale each column by its own finite values: origins, spreads, and both tables' rows.
+
+    An infinite cell becomes NaN, as does a column in a group that has no fitted value for it.
+    """
+    origins, spreads = np.zeros((2, len(fitted.groups), len(fitted.columns)))
+    learned = np.full((len(fitted.columns), len(fitted.ids)), np.nan)
+    given = learned if other is fitted else np.full((len(learned), len(other.ids)), np.nan)
+    for index in range(len(learned)):
+        is_known = fitted.groups.sum(np.isfinite(fitted.numbers[index])) > 0
+        if not is_known.any():
+            continue
+        rows, column = _finite(fitted, index, is_known)
+        [scale], values = scaling.fit(column, method, other is not fitted)
+        learned[index, rows] = values.values[:, 0]
+        origins[is_known, index], spreads[is_known, index] = scale.origin, scale.spread
+        if other is not fitted:
+            rows, column = _finite(other, index, is_known)
+            given[index, rows] = scaling.apply([scale], column).values[:, 0]
+    result = Rows(learned.T, fitted.groups)
+    return origins, spreads, result, result if other is fitted else Rows(given.T, other.groups)
+
+
+def _within(table: Table, is_chosen: Array) -> tuple[Array, Table]:
+    rows = np.flatnonzero(table.groups.repeat(is_chosen))
+    return rows, table.select(rows, Groups.of_sizes(table.groups.sizes[is_chosen]))
+
+
+def _finite(table: Table, index: int, is_chosen: Array) -> tuple[Array, Table]:
+    """One column's finite cells in the chosen groups, as a table."""
+    rows = np.flatnonzero(np.isfinite(table.numbers[index]) & table.groups.repeat(is_chosen))
+    rests = None if table.rests is None else table.rests[index : index + 1]
+    column = replace(
+        table,
+        columns=[table.columns[index]],
+        numbers=[table.numbers[index]],
+        rests=rests,
+        ranks=None,
+    )
+    return rows, column.select(rows, Groups.of_sizes(table.groups.select(rows).sizes[is_chosen]))
+
+
+def _lists(cells: Array, is_null: Array) -> pa.Array:
+    offsets = np.arange(len(cells) + 1) * cells.shape[1]
+    return pa.LargeListArray.from_arrays(offsets, pa.array(cells.ravel(), mask=is_null.ravel()))

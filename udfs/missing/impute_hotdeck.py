@@ -1,0 +1,34 @@
+"""Hot deck: copy an observed value from the most similar row, or from the last row before."""
+
+import numpy as np
+
+from .. import ordering
+from ..detector import Options
+from ..groups import Array, Rows
+from ..imputer import Fills
+from .donors import from_nearest
+
+
+def impute(fitted: Rows, rows: Rows, options: Options) -> list[Fills]:
+    width = rows.values.shape[1]
+    if options["ranks"] is None:
+        return [
+            from_nearest(fitted, rows, 1, options["categories"], np.ones((1, width, width)), False)
+        ]
+    donors = np.column_stack(
+        [_last_before(column, rows, options["ranks"]) for column in rows.values.T]
+    )
+    filled, columns = np.nonzero(np.isnan(rows.values) & (donors >= 0))
+    return [Fills(filled, columns, donors[filled, columns], np.zeros(len(filled)))]
+
+
+def _last_before(values: Array, rows: Rows, ranks: Array) -> Array:
+    """Of rows that tie in the order, none is before another, and the greatest value comes last."""
+    order = ordering.by_value([ranks, np.nan_to_num(values, nan=-np.inf)], rows.groups)
+    last = np.maximum.accumulate(np.where(np.isnan(values[order]), -1, np.arange(len(order))))
+    donors = np.empty(len(order), np.int64)
+    donors[order] = np.where(last >= rows.groups.repeat(rows.groups.starts[:-1]), order[last], -1)
+    return donors
+
+
+IMPUTER = impute
