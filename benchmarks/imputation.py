@@ -133,7 +133,8 @@ def growth(bench: Bench) -> None:
         )
         taken, peak = in_new_process(
             f"CREATE TABLE t AS SELECT {cells} FROM range({rows});"
-            f"CREATE TABLE warm AS WITH few AS (FROM t LIMIT 999) FROM outlier.impute_knn('few', {columns})",
+            f"CREATE TABLE warm AS WITH few AS (FROM t LIMIT 999)"
+            f" FROM outlier.impute_knn('few', {columns})",
             f"CREATE TABLE result AS FROM outlier.impute_knn('t', {columns})",
         )
         row(f"{rows:,} x {width}", taken, f"{peak:.2f} GB")

@@ -7,13 +7,13 @@ that registered it is freed. Numba and SciPy are imported by the first call, not
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from .interrupts import watching
 
-Column = pa.ChunkedArray
+Column: TypeAlias = pa.ChunkedArray
 
 
 @contextmanager
@@ -63,7 +63,7 @@ def t_quantile(freedom: Column, share: Column) -> pa.Array:
 
 
 #: Each UDF's name in SQL, its function and its return type.
-UDFS: dict[str, tuple[Any, str]] = {
+UDFS: dict[str, tuple[Any, Any]] = {
     "__outlier_detect": (
         detect,
         "STRUCT(__outlier_id BIGINT, __outlier_score DOUBLE, __outlier_flag BOOLEAN,"

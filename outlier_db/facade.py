@@ -32,7 +32,8 @@ class Outliers(Methods):
         from . import queries  # sqlglot takes longer to import than `register` may.
 
         names = [option.name for option in function.options if option.check == "table"]
-        frames, tables = [], {}
+        frames: list[Any] = []
+        tables = {}
         for name in names:
             table = arguments.get(name)
             if isinstance(table, str | PathLike):

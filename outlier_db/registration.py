@@ -6,6 +6,7 @@ from functools import cache
 from hashlib import sha256
 
 import duckdb
+from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from . import catalog
 
@@ -101,5 +102,10 @@ def _add_udfs(cursor: duckdb.DuckDBPyConnection) -> None:
     for name, (function, returns) in UDFS.items():
         if (name,) not in present:
             cursor.create_function(
-                name, function, None, returns, type="arrow", null_handling="special"
+                name,
+                function,
+                None,
+                returns,
+                type=PythonUDFType.ARROW,
+                null_handling=FunctionNullHandling.SPECIAL,
             )

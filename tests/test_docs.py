@@ -60,7 +60,9 @@ def test_generated_files_are_current():
 
 
 def test_the_example_file_is_what_its_generator_writes(tmp_path):
-    runpy.run_path(shutil.copy(ROOT / "examples" / "generate.py", tmp_path), run_name="__main__")
+    runpy.run_path(
+        shutil.copy(ROOT / "examples" / "declarations.py", tmp_path), run_name="__main__"
+    )
     assert (tmp_path / "declarations.csv").read_text() == (
         ROOT / "examples" / "declarations.csv"
     ).read_text()

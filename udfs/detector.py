@@ -54,7 +54,8 @@ class Scores:
 @dataclass(frozen=True)
 class Fit:
     model: Model
-    #: Of the fitted rows, none of which is its own neighbour. With a baseline, they may be left out.
+    #: Of the fitted rows, none of which is its own neighbour. With a baseline, they may be left
+    #: out.
     scores: Scores | None
     cuts: Array | None = None  # each group's default threshold, unless the scores bring flags
 
@@ -85,5 +86,5 @@ def per_group(**arrays: Array) -> Model:
 
 
 def own_units_if(option: str) -> Callable[[Options], str]:
-    """A radius or bandwidth that the user gives is in the columns' units, unless `scale` is given."""
+    """A radius or bandwidth that is given is in the columns' units, unless `scale` is given."""
     return lambda options: options["scale"] or ("zscore" if options[option] is None else "none")

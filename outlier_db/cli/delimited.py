@@ -96,7 +96,8 @@ class _File:
         as_text = self._call(
             auto_detect=False, columns=dict.fromkeys(types, "VARCHAR"), nullstr=nulls
         )
-        text, doubts = self._con.sql(f"FROM {as_text}"), {}
+        text = self._con.sql(f"FROM {as_text}")
+        doubts: dict[str, str] = {}
         if not decimal and (mark, self._options["delim"]) != (".", ","):
             doubts |= doubtful_numbers(text, [name for name in types if types[name] == "DOUBLE"])
         for kind, spelling in (("DATE", date_format), ("TIMESTAMP", timestamp_format)):

@@ -122,7 +122,8 @@ def _check_numbers(rows: duckdb.DuckDBPyRelation, names: list[str]) -> None:
             for row, cell in strays.limit(1).fetchall():
                 raise UsageError(
                     f'Column "{name}" must hold numbers or dates, but row {row} has {cell[:40]!r}.'
-                    " For a gap, give --missing; for another spelling, --thousands or --date-format."
+                    " For a gap, give --missing; for another spelling,"
+                    " --thousands or --date-format."
                 )
 
 

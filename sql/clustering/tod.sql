@@ -3,11 +3,11 @@
 -- Choose it for large tables of mixed columns with one main population.
 --
 -- Score: rows are visited once, and each joins the nearest cluster within `radius` or starts one (a
--- copy of an earlier row joins that row's cluster). A row differs from a cluster by `|x - centroid|` in a numeric column, and by 1 less its category's
--- share of the cluster in another; the distance is the Euclidean norm of these. The score is the
--- size-weighted mean distance to all clusters. This follows Jiang's two-stage method, but was not
--- checked against that paper. A category differs by 1 at most, so `scale := 'minmax'` gives
--- categories more weight.
+-- copy of an earlier row joins that row's cluster). A row differs from a cluster by
+-- `|x - centroid|` in a numeric column, and by 1 less its category's share of the cluster in
+-- another; the distance is the Euclidean norm of these. The score is the size-weighted mean
+-- distance to all clusters. This follows Jiang's two-stage method, but was not checked against that
+-- paper. A category differs by 1 at most, so `scale := 'minmax'` gives categories more weight.
 --
 -- Default cut: the [far fence](contract.md#default-cuts).
 --

@@ -18,13 +18,15 @@ $sql$;
 
 CREATE MACRO outlier._in_rare_bin(blame, label, peers, together) AS concat(
     CASE WHEN blame['is_category']
-         THEN format('{} ''{}'' occurs in {:,} of {:,} peers', blame['name'], label, blame['count'], peers)
+         THEN format('{} ''{}'' occurs in {:,} of {:,} peers', blame['name'], label,
+             blame['count'], peers)
          ELSE format('{}, with {:,} of them in its bin',
                      outlier._far_from_usual(blame, peers), blame['count']) END,
     CASE WHEN together < blame['count']
          THEN format(', and {:,} with its combination of columns', together) END);
 
-CREATE MACRO outlier._binned_rule(arguments, summary, bin, score, total, is_joint, profile, cut, needed) AS
+CREATE MACRO outlier._binned_rule(arguments, summary, bin, score, total, is_joint, profile, cut,
+    needed) AS
 list_transform([arguments], lambda call:
 list_transform([{'list': outlier._render(call, '[[per: {key},]]'),
                  'match': outlier._render(call, outlier._same_group('binned', 'counted'))}],

@@ -8,7 +8,8 @@
 CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked) AS $sql$
     SELECT [[per: {key},]] struct_pack(
         cells := list(struct_pack(__outlier_id [[columns: , {number}
-            ${if is_mixed} , {label} := outlier._by_kind({raw}, NULL::BOOLEAN, {raw}::VARCHAR) ${end}]]
+            ${if is_mixed} , {label} := outlier._by_kind({raw}, NULL::BOOLEAN, {raw}::VARCHAR)
+                ${end}]]
             ${if is_ranked} , __outlier_rank ${end})),
         rests := list(struct_pack(__outlier_id [[columns: , {rest}]]))
             FILTER ([[columns OR: {rest} <> 0]]),
@@ -43,12 +44,15 @@ CREATE MACRO outlier._pairs(call, is_mixed) AS $sql$
     __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows', 'source')}),
     __outlier_groups AS (${outlier._packed(
         call, '__outlier_raw', is_mixed,
-        len(call['order_by']) > 0 AND call['baseline'] IS NULL OR list_contains(call['traits'], 'repeated'))}),
+        len(call['order_by']) > 0 AND call['baseline'] IS NULL
+            OR list_contains(call['traits'], 'repeated'))}),
     ${if call['baseline'] IS NOT NULL}
         __outlier_past_rows AS MATERIALIZED (
-            SELECT *, row_number() OVER () AS __outlier_id FROM (${outlier._table(call['baseline'])})
+            SELECT *, row_number() OVER () AS __outlier_id
+                FROM (${outlier._table(call['baseline'])})
         ),
-        __outlier_past AS NOT MATERIALIZED ${outlier._raw_baseline(call, 'FROM __outlier_past_rows')},
+        __outlier_past AS NOT MATERIALIZED ${outlier._raw_baseline(call,
+            'FROM __outlier_past_rows')},
         __outlier_past_groups AS (
             ${outlier._packed(call, '__outlier_past', is_mixed,
                 len(call['order_by']) > 0 OR list_contains(call['traits'], 'repeated'))}
@@ -64,7 +68,8 @@ CREATE MACRO outlier._pairs(call, is_mixed) AS $sql$
 $sql$;
 
 CREATE MACRO outlier._udf_arguments(call) AS $sql$
-    ${outlier._literal(to_json(call)::VARCHAR)}, current_setting('threads'), __outlier_group, baseline
+    ${outlier._literal(to_json(call)::VARCHAR)}, current_setting('threads'), __outlier_group,
+        baseline
 $sql$;
 
 CREATE MACRO outlier._bridge(arguments) AS

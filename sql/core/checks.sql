@@ -56,7 +56,8 @@ CREATE MACRO outlier._check_count(option, given) AS
 
 CREATE MACRO outlier._check_choice(option, given, choices) AS
     CASE WHEN list_contains(choices, lower(given::VARCHAR)) THEN lower(given::VARCHAR)
-         ELSE outlier._refuse(option, given, concat('one of ', list_aggregate(choices, 'string_agg', ', '))) END;
+         ELSE outlier._refuse(option, given,
+             concat('one of ', list_aggregate(choices, 'string_agg', ', '))) END;
 
 CREATE MACRO outlier._check_seed(option, given) AS
     outlier._number_if(option, given, TRY_CAST(given AS UINTEGER) = TRY_CAST(given AS DOUBLE),
@@ -67,11 +68,13 @@ CREATE MACRO outlier._check_positive(option, given) AS
                        'a positive number (from 1e-100 to 1e100)');
 
 CREATE MACRO outlier._check_number_or_name(option, given) AS
-    CASE WHEN TRY_CAST(given AS DOUBLE) IS NOT NULL THEN outlier._check_positive(option, given)::VARCHAR
+    CASE WHEN TRY_CAST(given AS DOUBLE) IS NOT NULL
+        THEN outlier._check_positive(option, given)::VARCHAR
          WHEN given IS NOT NULL THEN outlier._check_name(option, given) END;
 
 CREATE MACRO outlier._check_share(option, given) AS
-    outlier._number_if(option, given, TRY_CAST(given AS DOUBLE) > 0 AND TRY_CAST(given AS DOUBLE) < 1,
+    outlier._number_if(option, given, TRY_CAST(given AS DOUBLE) > 0
+        AND TRY_CAST(given AS DOUBLE) < 1,
                        'a number between 0 and 1');
 
 CREATE MACRO outlier._check_edges(option, given) AS

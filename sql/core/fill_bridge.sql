@@ -8,8 +8,10 @@ CREATE MACRO outlier._bridge_fills(arguments, copies, tables := NULL) AS
 list_transform([arguments], lambda call: outlier._render(call, $sql$
     WITH ${outlier._pairs(call, true)},
     __outlier_fills AS (
-        SELECT * [[columns: , __outlier_estimates[{#}] AS {estimate}, __outlier_donors[{#}] AS {donor}]]
-        FROM (SELECT unnest(__outlier_fill(${outlier._udf_arguments(call)}), max_depth := 2) FROM __outlier_pairs)
+        SELECT * [[columns: , __outlier_estimates[{#}] AS {estimate},
+            __outlier_donors[{#}] AS {donor}]]
+        FROM (SELECT unnest(__outlier_fill(${outlier._udf_arguments(call)}), max_depth := 2)
+            FROM __outlier_pairs)
     ),
     __outlier_fetched AS (
         SELECT fills.__outlier_id, fills.__outlier_imputation
@@ -29,7 +31,8 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
         FROM (
             SELECT * [[columns: , outlier._present({raw}, NULL) AS {value}]]
             FROM __outlier_raw, (
-                SELECT range::INTEGER AS __outlier_imputation FROM range(1, ${coalesce(tables, 1)} + 1))
+                SELECT range::INTEGER AS __outlier_imputation
+                    FROM range(1, ${coalesce(tables, 1)} + 1))
         ) LEFT JOIN __outlier_fetched USING (__outlier_id, __outlier_imputation)
     )
     ${outlier._imputed('__outlier_filled', tables IS NOT NULL)}

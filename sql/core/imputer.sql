@@ -17,7 +17,8 @@ CREATE MACRO outlier._or_estimate(x, estimate, name) AS
          WHEN outlier._kind(x) NOT IN ('integer', 'real') OR outlier._noise(x) > 0 THEN x
          WHEN typeof(x) NOT LIKE 'DECIMAL%' AND abs(outlier._number(x, NULL)) < 9e15 THEN x
          WHEN TRY(cast_to_type(TRY_CAST(x AS DOUBLE), x)) = x THEN x
-         WHEN TRY(cast_to_type(TRY_CAST(x AS DOUBLE)::VARCHAR, x)) = x AND typeof(x) LIKE 'DECIMAL%' THEN x
+         WHEN TRY(cast_to_type(TRY_CAST(x AS DOUBLE)::VARCHAR, x)) = x
+             AND typeof(x) LIKE 'DECIMAL%' THEN x
          ELSE error(concat('Column "', name, '" holds ', x::VARCHAR, ', which the DOUBLE that a ',
                            'mean or median needs cannot hold. Cast it to DOUBLE first, or use the mode.'))
     END;
@@ -59,7 +60,8 @@ lambda keys: outlier._render(call, $sql$
     __outlier_filled AS (
         SELECT * [[columns: ,
             ${if estimate IS NOT NULL} outlier._by_kind({raw},
-                outlier._or_estimate({value}, {estimate}, {name}), outlier._or_copy({value}, {mode}))
+                outlier._or_estimate({value}, {estimate}, {name}),
+                    outlier._or_copy({value}, {mode}))
             ${else} outlier._or_copy({value}, {mode}) ${end} AS {new}]]
         FROM (
             SELECT __outlier_source.*
@@ -69,7 +71,8 @@ lambda keys: outlier._render(call, $sql$
             ${if estimate IS NOT NULL} ${outlier._join_group(
                 call, '__outlier_source', '__outlier_estimates', call['baseline'] IS NULL)} ${end}
             [[columns:
-                ${if len(call['per']) > 0} LEFT JOIN {modes} ON ${replace(keys['match'], 'modes', '{modes}')}
+                ${if len(call['per']) > 0} LEFT JOIN {modes}
+                    ON ${replace(keys['match'], 'modes', '{modes}')}
                 ${else} CROSS JOIN {modes} ${end}]]
         )
     )
@@ -80,18 +83,22 @@ $sql$))[1])[1];
 CREATE MACRO outlier._imputed(relation, is_repeated) AS $sql$
     SELECT * RENAME (
         imputed_columns AS previous_imputed_columns, __outlier_imputed AS imputed_columns
-        ${if is_repeated} , imputation AS previous_imputation, __outlier_imputation AS imputation ${end})
+        ${if is_repeated} , imputation AS previous_imputation, __outlier_imputation AS imputation
+            ${end})
     FROM (${outlier._rewritten(
         concat('(SELECT *, CASE WHEN [[columns OR: {value} IS NULL]] THEN list_filter(
-            list_value([[columns,: CASE WHEN {value} IS NULL AND {new} IS NOT NULL THEN {name} END]]),
-            lambda name: name IS NOT NULL) ELSE list_value() END AS __outlier_imputed FROM ', relation, ')'),
+            list_value([[columns,: CASE WHEN {value} IS NULL AND {new} IS NOT NULL
+                THEN {name} END]]),
+            lambda name: name IS NOT NULL) ELSE list_value() END AS __outlier_imputed
+                FROM ', relation, ')'),
         ['__outlier_imputed', CASE WHEN is_repeated THEN '__outlier_imputation' END])})
 $sql$;
 
 -- What the fill_* macros share.
 CREATE MACRO outlier._fill_mode(x, per, missing) AS coalesce(
     CASE WHEN outlier._is_expression(per) THEN outlier._present(x, missing) END,
-    mode(x ORDER BY x) FILTER (outlier._is_usable(outlier._present(x, missing), outlier._number(x, NULL)))
+    mode(x ORDER BY x) FILTER (outlier._is_usable(outlier._present(x, missing),
+        outlier._number(x, NULL)))
         OVER (PARTITION BY per));
 
 CREATE MACRO outlier._fill(x, per, missing, estimate) AS outlier._by_kind(x,

@@ -8,7 +8,8 @@ CREATE MACRO outlier._is_reserved(name) AS
 -- the message is raised, while the statement is bound, as a failed cast.
 CREATE MACRO outlier._table(name) AS $sql$
     SELECT COLUMNS(lambda c: CASE WHEN outlier._is_reserved(c)
-        THEN ('Column names that begin __outlier are reserved. Rename ' || c)::BOOLEAN ELSE true END)
+        THEN ('Column names that begin __outlier are reserved. Rename ' || c)::BOOLEAN
+            ELSE true END)
     FROM query_table(${outlier._literal(name)})
 $sql$;
 

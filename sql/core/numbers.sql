@@ -34,18 +34,24 @@ CREATE MACRO outlier._number
     (x TIMESTAMP_NS, name) AS outlier._since_epoch(x, epoch_ns(x) // 1000),
     (x TIMESTAMPTZ, name) AS outlier._since_epoch(x, epoch_us(x)),
     (x TIMESTAMPTZ_NS, name) AS outlier._since_epoch(x::TIMESTAMPTZ, epoch_ns(x) // 1000),
-    (x, name) AS CASE WHEN name IS NOT NULL AND x IS NOT NULL THEN outlier._not_a_number(name, x)::DOUBLE END;
+    (x, name) AS CASE WHEN name IS NOT NULL AND x IS NOT NULL
+        THEN outlier._not_a_number(name, x)::DOUBLE END;
 
 -- What that DOUBLE leaves out: (number - origin) + remainder centres any integer or time exactly.
 CREATE MACRO outlier._remainder
     (x HUGEINT, number) AS CASE WHEN abs(number) >= 1e38 THEN (x::BIGNUM - number::BIGNUM)::DOUBLE
-                                WHEN abs(number) >= 9e15 THEN (x - number::HUGEINT)::DOUBLE ELSE 0 END,
-    (x BIGINT, number) AS CASE WHEN abs(number) >= 9e15 THEN (x - number::HUGEINT)::DOUBLE ELSE 0 END,
-    (x UHUGEINT, number) AS CASE WHEN number >= 9e15 THEN (x::BIGNUM - number::BIGNUM)::DOUBLE ELSE 0 END,
+                                WHEN abs(number) >= 9e15 THEN (x - number::HUGEINT)::DOUBLE
+                                    ELSE 0 END,
+    (x BIGINT, number) AS CASE WHEN abs(number) >= 9e15 THEN (x - number::HUGEINT)::DOUBLE
+        ELSE 0 END,
+    (x UHUGEINT, number) AS CASE WHEN number >= 9e15 THEN (x::BIGNUM - number::BIGNUM)::DOUBLE
+        ELSE 0 END,
     (x TIMESTAMP, number) AS 0e0,
-    (x TIMESTAMP_NS, number) AS CASE WHEN isfinite(number) THEN epoch_ns(x) % 1000 * 1e-3 ELSE 0 END,
+    (x TIMESTAMP_NS, number) AS CASE WHEN isfinite(number) THEN epoch_ns(x) % 1000 * 1e-3
+        ELSE 0 END,
     (x TIMESTAMPTZ, number) AS 0e0,
-    (x TIMESTAMPTZ_NS, number) AS CASE WHEN isfinite(number) THEN epoch_ns(x) % 1000 * 1e-3 ELSE 0 END,
+    (x TIMESTAMPTZ_NS, number) AS CASE WHEN isfinite(number) THEN epoch_ns(x) % 1000 * 1e-3
+        ELSE 0 END,
     (x, number) AS 0e0;
 
 CREATE MACRO outlier._since_epoch(moment, ticks) AS
@@ -63,7 +69,8 @@ CREATE MACRO outlier._not_a_number(name, x) AS
 CREATE MACRO outlier._noise(x) AS
     CASE typeof(x) WHEN 'DOUBLE' THEN 1.8e-15 WHEN 'FLOAT' THEN 2.4e-7 ELSE 0e0 END;
 
--- One of two expressions, which may differ in type. Where a function takes categories, a boolean is one.
+-- One of two expressions, which may differ in type. Where a function takes categories, a boolean is
+-- one.
 CREATE MACRO outlier._by_kind
     (x DOUBLE, for_number, for_category) AS for_number,
     (x DATE, for_number, for_category) AS for_number,
@@ -96,6 +103,8 @@ CREATE MACRO outlier._unit(kind) AS
 
 CREATE MACRO outlier._same_unit(name, source_kind, baseline_kind) AS
     CASE WHEN outlier._unit(source_kind) <> outlier._unit(baseline_kind)
-         THEN error(concat('Column "', name, '" holds ', outlier._unit(source_kind), ' in source but ',
-                           outlier._unit(baseline_kind), ' in baseline. Cast one to match the other.'))
+         THEN error(concat('Column "', name, '" holds ', outlier._unit(source_kind),
+             ' in source but ',
+                           outlier._unit(baseline_kind),
+                               ' in baseline. Cast one to match the other.'))
          ELSE true END;

@@ -22,7 +22,8 @@ CREATE MACRO outlier._shown(kind, number, rest, gap) AS
 CREATE MACRO outlier._far_from_usual(blame, peers) AS
     format('{} {} {} the usual {} among {:,} peers', blame['name'],
         outlier._shown(blame['kind'], blame['number'], blame['rest'], blame['gap']),
-        CASE sign(blame['gap']) WHEN 1 THEN 'is far above' WHEN -1 THEN 'is far below' ELSE 'equals' END,
+        CASE sign(blame['gap']) WHEN 1 THEN 'is far above' WHEN -1 THEN 'is far below'
+            ELSE 'equals' END,
         outlier._shown(blame['kind'], blame['origin'], blame['centre'], blame['gap']), peers);
 
 CREATE MACRO outlier._too_few(needed, has_baseline) AS

@@ -44,7 +44,8 @@ CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $s
     ${outlier._check_one_of('threshold', call['threshold'], 'top', call['top'])}
     __outlier_scored AS (
         SELECT *,
-            CASE WHEN __outlier_peers >= ${needed} [[columns: AND outlier._is_usable({raw}, {number})]]
+            CASE WHEN __outlier_peers >= ${needed} [[columns:
+                AND outlier._is_usable({raw}, {number})]]
                  THEN ${total}
                  WHEN [[columns OR: outlier._is_missing({raw})]] THEN NULL
                  WHEN [[columns OR: isinf({number})]] THEN 'inf'::DOUBLE
@@ -83,10 +84,12 @@ CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $s
                 [[columns: WHEN outlier._reaches({score}, __outlier_highest) THEN {name}]]
             END END AS __outlier_column,
             CASE WHEN __outlier_flag IS NOT false THEN CASE
-                [[columns: WHEN outlier._is_missing({raw}) THEN concat('Not judged: ', {name}, ' is missing')]]
+                [[columns: WHEN outlier._is_missing({raw})
+                    THEN concat('Not judged: ', {name}, ' is missing')]]
                 [[columns: WHEN isinf({number}) THEN {name} || ' is infinite']]
                 WHEN __outlier_peers IS NULL THEN 'Not judged: its group is not in the baseline'
-                WHEN __outlier_flag IS NULL THEN outlier._too_few(${needed}, ${call['baseline'] IS NOT NULL})
+                WHEN __outlier_flag IS NULL
+                    THEN outlier._too_few(${needed}, ${call['baseline'] IS NOT NULL})
                 ELSE list_transform(list_value(CASE [[columns:
                     WHEN outlier._reaches({score}, __outlier_highest) THEN struct_pack(
                         name := {name}, kind := outlier._kind({raw}), number := {number},

@@ -8,7 +8,8 @@
 --   spread     the column's spread, from the aggregates and {noise}, the most that rounding
 --              alone could change a value near the centre
 CREATE MACRO outlier._summary(first, spread, second := '', second_if := 'true', derived := '') AS
-    {'first': first, 'derived': derived, 'spread': spread, 'second': second, 'second_if': second_if};
+    {'first': first, 'derived': derived, 'spread': spread, 'second': second,
+        'second_if': second_if};
 
 -- Opens a statement, which _finish closes, with the CTEs __outlier_source and __outlier_fitted.
 --
@@ -27,7 +28,8 @@ CREATE MACRO outlier._start(call, mixed) AS $sql$
         ${end}
     )
     SELECT * FROM (
-    WITH __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows', 'source')}),
+    WITH __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows',
+        'source')}),
     __outlier_source AS NOT MATERIALIZED (${outlier._with_numbers('__outlier_raw', mixed)}),
     __outlier_fitted AS NOT MATERIALIZED (
         ${if call['baseline'] IS NULL} SELECT * FROM __outlier_source
@@ -43,7 +45,8 @@ CREATE MACRO outlier._unless_stored
 CREATE MACRO outlier._finish() AS ') LIMIT ALL';
 
 -- CTEs that end in `result`: a row for each group of `rows`, which has {origin}, {unit} and {x}.
--- Grouping by the keys alone lets DuckDB see that there are few groups, and hash them, not the rows.
+-- Grouping by the keys alone lets DuckDB see that there are few groups, and hash them, not the
+-- rows.
 CREATE MACRO outlier._summarised(call, summary, rows, is_shifted, result) AS $sql$
     ${result}_first AS (
         SELECT [[per: {key},]] count(__outlier_x_1) AS __outlier_peers,
@@ -56,7 +59,8 @@ CREATE MACRO outlier._summarised(call, summary, rows, is_shifted, result) AS $sq
         GROUP BY ALL HAVING count(*) > 0
     ),
     ${result}_noisy AS ${if summary['second'] <> ''} MATERIALIZED ${end} (
-        SELECT * [[columns: ${summary['derived']}, {precision} * abs({origin} / {unit} + {centre}) AS {noise}]]
+        SELECT * [[columns: ${summary['derived']},
+            {precision} * abs({origin} / {unit} + {centre}) AS {noise}]]
         FROM ${result}_first
     ),
     ${if summary['second'] <> ''}
@@ -77,7 +81,8 @@ CREATE MACRO outlier._summarised(call, summary, rows, is_shifted, result) AS $sq
                 SELECT [[per: {key},]] any_value(COLUMNS(lambda c: NOT regexp_matches(
                         c, '^__outlier_(key|x|rank|last_rank)_')))
                     [[columns: , ${summary['second']}]]
-                FROM ${outlier._ranked(call, result || '_again', 'abs({x} - {centre})', summary['second'])}
+                FROM ${outlier._ranked(call, result || '_again', 'abs({x} - {centre})',
+                    summary['second'])}
                 GROUP BY ALL HAVING count(*) > 0
             ${end}
         )
@@ -95,7 +100,8 @@ CREATE MACRO outlier._centred() AS '(({number} - {origin}) + {rest}) / {unit}';
 -- again with an {origin} and a {unit}. Ordinary data pays for no second pass.
 CREATE MACRO outlier._statistics(call, summary, usable) AS $sql$
     __outlier_usable AS NOT MATERIALIZED (
-        SELECT * [[columns: , CASE WHEN ${usable} THEN outlier._by_kind({raw}, {number}, coalesce({number}, 0)) END AS {x}]]
+        SELECT * [[columns: , CASE WHEN ${usable}
+            THEN outlier._by_kind({raw}, {number}, coalesce({number}, 0)) END AS {x}]]
         FROM __outlier_fitted
     ),
     ${outlier._summarised(call, summary, '__outlier_usable', false, '__outlier_rough')},

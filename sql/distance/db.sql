@@ -10,7 +10,8 @@
 --
 -- Cost: `index` is about n log n in few columns. `nested_loop` is linear where the radius is wide,
 -- and n² where it is narrow. `cell` is linear in up to three or four columns. `auto` takes `index`
--- there, and in more columns probes the data to choose between the first two. A run of the last two that would take hours is refused.
+-- there, and in more columns probes the data to choose between the first two. A run of the last two
+-- that would take hours is refused.
 CREATE MACRO outlier.db(
     @columns
     radius := NULL,      -- [positive] By default, the default cut of `knn` with `k = fraction × N`, on a sample of 2,000 rows.

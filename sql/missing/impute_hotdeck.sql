@@ -2,10 +2,11 @@
 --
 -- Choose it when only real values will do, as for codes and counts. Every column keeps its type.
 --
--- Similarity is the Euclidean distance of `impute_knn`. Among equally similar donors, a number comes
--- from the one nearest their mean, and a category is their most frequent one. With `order_by`, rows
--- that tie in the order give nothing to each other, and their greatest value counts as the last. A
--- gap with no donor stays NULL. `order_by` cannot be combined with `baseline`.
+-- Similarity is the Euclidean distance of `impute_knn`. Among equally similar donors, a number
+-- comes from the one nearest their mean, and a category is their most frequent one. With
+-- `order_by`, rows that tie in the order give nothing to each other, and their greatest value
+-- counts as the last. A gap with no donor stays NULL. `order_by` cannot be combined with
+-- `baseline`.
 --
 -- Cost: as `impute_knn`; with `order_by`, a sort.
 --

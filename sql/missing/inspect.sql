@@ -36,7 +36,8 @@ CREATE MACRO outlier.missing_patterns(
     SELECT [[per: {},]]
         list_filter(__outlier_names, lambda name, i: __outlier_pattern[i] = '1') AS missing_columns,
         __outlier_rows AS row_count,
-        __outlier_rows::DOUBLE / sum(__outlier_rows) OVER (PARTITION BY [[per: {},]] NULL) AS row_share
+        __outlier_rows::DOUBLE / sum(__outlier_rows)
+            OVER (PARTITION BY [[per: {},]] NULL) AS row_share
     FROM (
         SELECT [[per: {},]] __outlier_pattern, count(*) AS __outlier_rows
         FROM (
@@ -67,7 +68,8 @@ lambda chosen: outlier._render(call, $sql$
     WITH __outlier_rows AS NOT MATERIALIZED (${outlier._table(call['source'])}),
     __outlier_names AS (
         SELECT list_value(UNPACK(alias(${chosen}))) AS __outlier_names
-        FROM (SELECT __outlier_rows.* FROM (SELECT 1) LEFT JOIN (FROM __outlier_rows LIMIT 0) AS __outlier_rows ON true)
+        FROM (SELECT __outlier_rows.* FROM (SELECT 1)
+            LEFT JOIN (FROM __outlier_rows LIMIT 0) AS __outlier_rows ON true)
     )
     ${replace(statement, '<is missing>', concat('outlier._is_missing(',
         CASE WHEN len(call['missing']) = 0 THEN chosen ELSE concat('outlier._unless_code(',

@@ -5,10 +5,10 @@
 -- are not completely at random. A large one proves nothing, and no test can tell "at random" from
 -- "not at random".
 --
--- The statistic sums, over the patterns of gaps, the row count times the squared Mahalanobis distance
--- of the pattern's observed means from the EM estimates (Little 1988). It is NULL where there is
--- nothing to compare, or hardly more rows than columns. Constant columns are left out, and an
--- infinite value counts as a gap.
+-- The statistic sums, over the patterns of gaps, the row count times the squared Mahalanobis
+-- distance of the pattern's observed means from the EM estimates (Little 1988). It is NULL where
+-- there is nothing to compare, or hardly more rows than columns. Constant columns are left out, and
+-- an infinite value counts as a gap.
 --
 -- Traits: summary
 CREATE MACRO outlier.mcar_test(

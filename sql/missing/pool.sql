@@ -4,10 +4,10 @@
 -- group: the `per` columns, `imputations`, `estimate`, `standard_error`, the interval's `lower` and
 -- `upper`, `df`, `total_variance` and `missing_information`.
 --
--- With U the mean squared standard error and B the variance of the m estimates, the total variance is
--- `U + (1 + 1/m) B` (Rubin 1987). The degrees of freedom are Barnard and Rubin's (1999), and
--- `missing_information` is the fraction of the information that the gaps cost. A group with one row,
--- a missing value or a negative standard error gets NULLs.
+-- With U the mean squared standard error and B the variance of the m estimates, the total variance
+-- is `U + (1 + 1/m) B` (Rubin 1987). The degrees of freedom are Barnard and Rubin's (1999), and
+-- `missing_information` is the fraction of the information that the gaps cost. A group with one
+-- row, a missing value or a negative standard error gets NULLs.
 --
 -- Traits: summary
 CREATE MACRO outlier.pool(
@@ -17,8 +17,10 @@ CREATE MACRO outlier.pool(
     df := NULL,         -- [number_or_name] The degrees of freedom that complete data would have, or a column of them. By default, infinite.
     confidence := 0.95, -- [share] The interval's level.
     @per
-) AS TABLE FROM query(list_transform([struct_insert(@call, missing := []::VARCHAR[], columns := list_filter(
-    [estimate::VARCHAR, standard_error::VARCHAR, CASE WHEN TRY_CAST(df AS DOUBLE) IS NULL THEN df::VARCHAR END],
+) AS TABLE FROM query(list_transform([struct_insert(@call, missing := []::VARCHAR[],
+    columns := list_filter(
+    [estimate::VARCHAR, standard_error::VARCHAR, CASE WHEN TRY_CAST(df AS DOUBLE) IS NULL
+        THEN df::VARCHAR END],
     lambda name: name IS NOT NULL))], lambda call: outlier._render(call, $sql$
     WITH __outlier_raw AS (${outlier._with_raw(call, outlier._table(call['source']), 'source')}),
     __outlier_moments AS (
@@ -39,11 +41,14 @@ CREATE MACRO outlier.pool(
     __outlier_pooled AS (
         SELECT *, CASE WHEN total = 0 THEN 0 ELSE added / total END AS share,
             outlier._barnard_rubin(m, share, complete) AS freedom,
-            __outlier_t_quantile(freedom, 0.5 + '${call['confidence']}'::DOUBLE / 2) * sqrt(total) AS margin
+            __outlier_t_quantile(freedom, 0.5 + '${call['confidence']}'::DOUBLE / 2) * sqrt(total)
+                AS margin
         FROM __outlier_moments
     )
-    SELECT [[per: {key} AS {},]] p.m AS imputations, p.mean AS estimate, sqrt(p.total) AS standard_error,
-        p.mean - p.margin AS lower, p.mean + p.margin AS upper, p.freedom AS df, p.total AS total_variance,
+    SELECT [[per: {key} AS {},]] p.m AS imputations, p.mean AS estimate,
+        sqrt(p.total) AS standard_error,
+        p.mean - p.margin AS lower, p.mean + p.margin AS upper, p.freedom AS df,
+            p.total AS total_variance,
         p.share + (1 - p.share) * 2 / (p.freedom + 3) AS missing_information
     FROM __outlier_pooled AS p
 $sql$))[1]);
@@ -52,4 +57,5 @@ CREATE MACRO outlier._barnard_rubin(m, share, complete) AS
     CASE WHEN isinf(complete) AND share = 0 THEN complete
          WHEN isinf(complete) THEN (m - 1) / share ** 2
          WHEN share < 1 AND complete > 0
-         THEN 1 / (share ** 2 / (m - 1) + (complete + 3) / (complete + 1) / complete / (1 - share)) END;
+         THEN 1 / (share ** 2 / (m - 1) + (complete + 3) / (complete + 1) / complete
+             / (1 - share)) END;

@@ -10,7 +10,8 @@
 --
 -- The first three give 0 for a constant column or a single row. A result that is not defined is
 -- NULL: for a missing value, a sum or maximum of 0, a group that the baseline lacks, or a value
--- that differs from a constant baseline. An infinite value stays out of the fit, and stays infinite.
+-- that differs from a constant baseline. An infinite value stays out of the fit, and stays
+-- infinite.
 CREATE MACRO outlier.normalize(
     @columns
     method := 'zscore', -- [zscore|minmax|robust|sum|max] See above.
@@ -19,9 +20,12 @@ CREATE MACRO outlier.normalize(
     summary := CASE lower(method::VARCHAR)
         WHEN 'zscore' THEN outlier._mean_and_deviation()
         WHEN 'robust' THEN outlier._median_and_quartiles()
-        WHEN 'minmax' THEN outlier._summary('min({x}) AS {centre}, max({x}) AS {greatest}', '{greatest} - {centre}')
-        WHEN 'max' THEN outlier._summary('0e0 AS {centre}, max({x}) AS {greatest}', 'abs({greatest})')
-        ELSE outlier._summary('0e0 AS {centre}, fsum({x}) AS {total}, sum(abs({x})) AS {bulk}', '{bulk}')
+        WHEN 'minmax' THEN outlier._summary('min({x}) AS {centre}, max({x}) AS {greatest}',
+            '{greatest} - {centre}')
+        WHEN 'max' THEN outlier._summary('0e0 AS {centre}, max({x}) AS {greatest}',
+            'abs({greatest})')
+        ELSE outlier._summary('0e0 AS {centre}, fsum({x}) AS {total}, sum(abs({x})) AS {bulk}',
+            '{bulk}')
     END,
     value := CASE lower(method::VARCHAR)
         WHEN 'max' THEN '{x} / nullif({spread}, 0)'

@@ -7,7 +7,8 @@ CREATE MACRO outlier.scale_zscore(
     @expression
 ) AS outlier._scaled(x, per, missing, CASE
     WHEN outlier._is_constant(x, per, missing) THEN 0
-    ELSE (outlier._finite(x, missing, NULL) - avg(outlier._finite(x, missing, NULL)) OVER (PARTITION BY per))
+    ELSE (outlier._finite(x, missing, NULL) - avg(outlier._finite(x, missing, NULL))
+        OVER (PARTITION BY per))
          / stddev_samp(outlier._finite(x, missing, NULL)) OVER (PARTITION BY per) END);
 
 -- `(x - min) / (max - min)` over the peer group, or 0 if that is constant.
@@ -34,7 +35,8 @@ CREATE MACRO outlier.scale_sum(
 
 -- A missing value stays NULL and an infinite one stays infinite.
 CREATE MACRO outlier._scaled(x, per, missing, value) AS
-    CASE WHEN outlier._is_expression(per) AND outlier._finite(x, missing, alias(x)) IS NOT NULL THEN value
+    CASE WHEN outlier._is_expression(per) AND outlier._finite(x, missing, alias(x)) IS NOT NULL
+        THEN value
          ELSE outlier._number(outlier._present(x, missing), NULL) END;
 
 CREATE MACRO outlier._least(x, per, missing) AS

@@ -1,7 +1,8 @@
 -- Sequential exceptions: the rows whose removal smooths the data most.
 --
 -- Choose it when "what must go for the rest to be regular" is the question, and no neighbourhood
--- size or distribution is known. One huge value can be the whole exception set, and hide the others.
+-- size or distribution is known. One huge value can be the whole exception set, and hide the
+-- others.
 --
 -- Score: the exception set is the smallest set with the largest smoothing factor, which is the
 -- number of rows left times the drop in population variance, summed over the columns (Arning,

@@ -23,7 +23,8 @@ CREATE MACRO outlier.hbos(
     summary := outlier._median_and_quartiles(),
     bin := 'CASE WHEN {spread} <= {noise} THEN sign({deviation}) * 100 * outlier._bins_per_fold(__outlier_peers)
                  ELSE floor(0.5 + 1e-9 + outlier._bins_per_fold(__outlier_peers)
-                            * asinh(least(greatest({deviation} / {spread} / 2, -1e300), 1e300))) END',
+                            * asinh(least(greatest({deviation} / {spread} / 2, -1e300),
+                                1e300))) END',
     score := 'ln(greatest(__outlier_peers, 1) / greatest({count}, 0.5e0))
               + coalesce(outlier._log_width({bin}, outlier._bins_per_fold(__outlier_peers)), 0)',
     total := '[[columns+: {score}]]',

@@ -27,10 +27,12 @@ CREATE MACRO outlier.histogram(
                     ELSE outlier._mean_and_range() END,
     bin := $sql$
         ${outlier._check_one_of('bins', bins, 'edges', edges)}
-        ${outlier._check_one_of('min_share', min_share, 'threshold or top', coalesce(threshold::VARCHAR, top::VARCHAR))}
+        ${outlier._check_one_of('min_share', min_share, 'threshold or top',
+            coalesce(threshold::VARCHAR, top::VARCHAR))}
         ${if edges IS NOT NULL}
             ${list_aggregate(list_transform(outlier._check_edges('edges', edges),
-                lambda edge: concat('({number} >= ''', edge, '''::DOUBLE)::INTEGER')), 'string_agg', ' + ')}
+                lambda edge: concat('({number} >= ''', edge, '''::DOUBLE)::INTEGER')),
+                    'string_agg', ' + ')}
         ${else}
             CASE WHEN {spread} <= {noise} THEN sign({deviation})
             ${if bins IS NOT NULL}
@@ -42,7 +44,8 @@ CREATE MACRO outlier.histogram(
             ${end} END
         ${end} $sql$,
     score := $sql$ 1e0 / greatest({count}, 0.5e0)
-        ${if bins IS NULL AND edges IS NULL} * greatest(1, CASE WHEN {count} <= 1 THEN abs({bin}) END) ${end} $sql$,
+        ${if bins IS NULL AND edges IS NULL} * greatest(1, CASE WHEN {count} <= 1
+            THEN abs({bin}) END) ${end} $sql$,
     total := $sql$ ln(__outlier_peers / greatest(__outlier_count, 0.5e0)
         ${if bins IS NULL AND edges IS NULL}
             * greatest(1 [[columns: , CASE WHEN {count} <= 1 THEN abs({bin}) END]])
@@ -54,11 +57,13 @@ CREATE MACRO outlier.histogram(
         ${if min_share IS NOT NULL} '${TRY_CAST(min_share AS DOUBLE)}'::DOUBLE
         ${else} 0.02e0 / __outlier_bins
             ${if baseline IS NULL}
-                , CASE WHEN __outlier_alone BETWEEN 1 AND 0.1 * __outlier_peers THEN 1.5e0 / __outlier_peers END
+                , CASE WHEN __outlier_alone BETWEEN 1 AND 0.1 * __outlier_peers
+                    THEN 1.5e0 / __outlier_peers END
             ${end}
         ${end})) $sql$,
     needed := CASE WHEN baseline IS NOT NULL THEN 2
                    WHEN top IS NOT NULL THEN 3
                    ELSE floor(least(1e18, 1e-9 + coalesce(
-                       1 / TRY_CAST(min_share AS DOUBLE), exp(TRY_CAST(threshold AS DOUBLE)), 9)))::BIGINT + 1
+                       1 / TRY_CAST(min_share AS DOUBLE), exp(TRY_CAST(threshold AS DOUBLE)),
+                           9)))::BIGINT + 1
               END));

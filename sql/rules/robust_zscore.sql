@@ -21,7 +21,8 @@ CREATE MACRO outlier.robust_zscore(
     cut := 3.5,
     needed := CASE WHEN baseline IS NOT NULL THEN 2
                    WHEN top IS NOT NULL THEN 3
-                   ELSE greatest(3, floor(1.2533 * least(TRY_CAST(threshold AS DOUBLE), 3.5)) + 1)::BIGINT
+                   ELSE greatest(3, floor(1.2533 * least(TRY_CAST(threshold AS DOUBLE), 3.5))
+                       + 1)::BIGINT
               END));
 
 CREATE MACRO outlier._median_and_deviation() AS outlier._summary(

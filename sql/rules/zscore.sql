@@ -25,4 +25,5 @@ CREATE MACRO outlier._rows_for_z(baseline, top, threshold) AS
     CASE WHEN baseline IS NOT NULL THEN 2
          WHEN top IS NOT NULL THEN 3
          ELSE list_transform([coalesce(TRY_CAST(threshold AS DOUBLE), 3)], lambda z:
-             least(greatest(floor(pow((z + sqrt(z * z + 4)) / 2, 2) + 1e-9) + 1, 2), 1e18))[1]::BIGINT END;
+             least(greatest(floor(pow((z + sqrt(z * z + 4)) / 2, 2) + 1e-9) + 1, 2),
+                 1e18))[1]::BIGINT END;

@@ -1,6 +1,7 @@
 -- How improbable a value is under a fitted normal, log-normal or Poisson distribution.
 --
--- Choose it when you know a column's shape: `lognormal` for prices and amounts, `poisson` for counts.
+-- Choose it when you know a column's shape: `lognormal` for prices and amounts, `poisson` for
+-- counts.
 --
 -- Score: the largest `-ln p` over the columns, where p is twice the probability of the nearer tail,
 -- at most 1. The fit is the mean and sample standard deviation (of the logarithms, for `lognormal`)

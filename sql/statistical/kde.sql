@@ -3,8 +3,8 @@
 -- Choose it for one to three columns of any shape, such as one with several peaks, when you want a
 -- smooth score that can be read as a density.
 --
--- Score: `-ln` of the mean Gaussian kernel of all other rows, in scaled units. The density is within
--- 1e-4 of the direct sum, relatively, and far rows stay finite and ranked.
+-- Score: `-ln` of the mean Gaussian kernel of all other rows, in scaled units. The density is
+-- within 1e-4 of the direct sum, relatively, and far rows stay finite and ranked.
 --
 -- Default cut: the [far fence](contract.md#default-cuts) plus 2, which keeps it off the edges of a
 -- uniform cloud.

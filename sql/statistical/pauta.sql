@@ -3,9 +3,9 @@
 -- Choose it over `zscore` when a huge outlier may hide a moderate one. On skewed columns it keeps
 -- cutting into the tail, so take logarithms first.
 --
--- Score: the largest `|x - mean| / sd` over the columns, with the mean and sample standard deviation
--- of the rows that remain at the end. It is infinite if those are constant. Small groups are not
--- judged, as for `zscore`.
+-- Score: the largest `|x - mean| / sd` over the columns, with the mean and sample standard
+-- deviation of the rows that remain at the end. It is infinite if those are constant. Small groups
+-- are not judged, as for `zscore`.
 --
 -- Default cut: `sigmas`.
 --
@@ -15,4 +15,5 @@ CREATE MACRO outlier.pauta(
     sigmas := 3,       -- [positive] Each round removes the rows beyond this many deviations.
     @detector
 ) AS TABLE FROM query(outlier._bridge(
-    struct_insert(@call, needed := outlier._rows_for_z(baseline, top, coalesce(threshold::VARCHAR, sigmas::VARCHAR)))));
+    struct_insert(@call, needed := outlier._rows_for_z(baseline, top,
+        coalesce(threshold::VARCHAR, sigmas::VARCHAR)))));

@@ -61,7 +61,8 @@ def test_enum_date_boolean_and_text_keep_their_types(db, impute):
     db.define("""SELECT range AS id, range::DOUBLE AS x,
         if(range = 3, NULL, if(range % 2, 'b', 'a'))::ENUM('b', 'a') AS e,
         if(range = 4, NULL, DATE '2020-01-01' + range::INTEGER) AS d,
-        if(range = 5, NULL, range > 9) AS f, if(range = 6, NULL, '02' || range % 2) AS s FROM range(20)""")
+        if(range = 5, NULL, range > 9) AS f,
+        if(range = 6, NULL, '02' || range % 2) AS s FROM range(20)""")
     result, source = impute(list("xedfs")), db.query("FROM t")
     for name in "edfs":
         assert {type(value) for value in result[name]} == {type(source[name][0])}

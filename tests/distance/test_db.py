@@ -44,7 +44,8 @@ def test_equals_a_direct_count(db, algorithm, seed):
 
 def test_a_hopeless_algorithm_is_refused(db, algorithm):
     db.define("SELECT range AS id, range AS x, hash(range) % 999983 AS y FROM range(1100000)")
-    query = f"SELECT count(*) FROM outlier.db('t', ['x', 'y'], radius := 0.5, algorithm := '{algorithm}')"
+    query = f"""SELECT count(*)
+                FROM outlier.db('t', ['x', 'y'], radius := 0.5, algorithm := '{algorithm}')"""
     if algorithm == "nested_loop":
         with pytest.raises(duckdb.Error, match="algorithm 'nested_loop' would compare each row"):
             db.rows(query)

@@ -17,7 +17,8 @@ def test_a_large_offset_costs_no_digits(db):
 
 
 def test_unscaled_times_count_days_and_seconds(db):
-    db.define("""SELECT n AS id, DATE '2020-01-01' + n AS day, TIMESTAMP '2020-01-01' + to_minutes(n) AS at
+    db.define("""SELECT n AS id, DATE '2020-01-01' + n AS day,
+                        TIMESTAMP '2020-01-01' + to_minutes(n) AS at
                  FROM (VALUES (0), (1), (4)) v(n)""")
     assert list(db.run("knn", "day", scale="none").scores) == [1, 1, 3]
     assert list(db.run("knn", "at", scale="none").scores) == [60, 60, 180]

@@ -14,7 +14,8 @@ from tests.support import assert_same
 @pytest.mark.parametrize(
     "setting",
     [
-        "arrow_output_version = '1.4'; SET arrow_output_list_view = true; SET produce_arrow_string_view = true",
+        "arrow_output_version = '1.4'; SET arrow_output_list_view = true;"
+        " SET produce_arrow_string_view = true",
         "arrow_large_buffer_size = true",
         "arrow_lossless_conversion = true",
         "preserve_insertion_order = false",
@@ -31,7 +32,8 @@ def test_settings_do_not_change_the_answer(own_db, function, setting):
     own_db.define("""SELECT *, x0 > 0 AS b, 340282366920938463463374607431768211455::UHUGEINT
                      - (id % 9)::UHUGEINT AS u FROM t""")
     query = f"""SELECT outlier_score, is_outlier, outlier_reason
-                FROM outlier.{function}('t', {[*XY, "b", "u"]}, per := 'g', baseline := 't', top := 3) ORDER BY id ASC"""
+                FROM outlier.{function}('t', {[*XY, "b", "u"]}, per := 'g',
+                                        baseline := 't', top := 3) ORDER BY id ASC"""
     expected = own_db.rows(query)
     own_db.con.execute(f"SET {setting}")
     for row, wanted in zip(own_db.rows(query), expected, strict=True):
@@ -44,7 +46,8 @@ def test_many_groups_spill_under_a_memory_limit(own_db, tmp_path):
     )
     own_db.con.execute("""CREATE VIEW v AS SELECT range // 100 AS g, hash(range) % 1000 AS x,
                           repeat('x', 100) || range AS padding FROM range(1500000)""")
-    counts = "SELECT count(is_outlier), count(DISTINCT padding[:101]) FROM outlier.knn('v', 'x', per := 'g')"
+    counts = """SELECT count(is_outlier), count(DISTINCT padding[:101])
+                FROM outlier.knn('v', 'x', per := 'g')"""
     assert own_db.rows(counts) == [(1_500_000, 10)]
 
 
@@ -71,7 +74,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 con = duckdb.connect(config={"threads": 2})
 outlier_db.register(con)
 columns = [f"x{index}" for index in range(24)]
-con.execute(f"CREATE TABLE t AS SELECT {', '.join(f'random() AS {c}' for c in columns)} FROM range(1000000)")
+values = ", ".join(f"random() AS {column}" for column in columns)
+con.execute(f"CREATE TABLE t AS SELECT {values} FROM range(1000000)")
 query = f"CREATE TABLE result AS FROM outlier.lof('t', {columns})"
 try:
     if sys.argv[1] == "main":
@@ -89,7 +93,8 @@ try:
         finally:
             failed.wait()
 except (KeyboardInterrupt, RuntimeError, duckdb.Error):
-    print(con.execute("WITH few AS (FROM t LIMIT 50) SELECT count(is_outlier) FROM outlier.lof('few', 'x0')").fetchall())
+    con.execute("CREATE TABLE few AS FROM t LIMIT 50")
+    print(con.execute("SELECT count(is_outlier) FROM outlier.lof('few', 'x0')").fetchall())
 """
 
 

@@ -30,7 +30,8 @@ def test_tied_predictions_draw_on_all_their_donors(db):
 def test_categories_are_drawn_by_their_shares(db):
     kinds = np.where(np.arange(4000) % 8 < 2 + 4 * (np.arange(4000) % 16 < 8), "yes", "no")
     db.table(x=(np.arange(4000) % 16 < 8).astype(float), kind=[None] * 1600 + list(kinds[1600:]))
-    shares = db.rows("""SELECT avg((kind = 'yes')::INT) FROM outlier.impute_multiple('t', ['x', 'kind'])
+    shares = db.rows("""SELECT avg((kind = 'yes')::INT)
+                        FROM outlier.impute_multiple('t', ['x', 'kind'])
                         WHERE id < 1600 GROUP BY x ORDER BY x""")
     assert np.ravel(shares) == pytest.approx([0.25, 0.75], abs=0.04)
 
@@ -47,7 +48,8 @@ def test_pooled_intervals_cover_the_truth_when_missing_at_random(db):
     [(coverage, bias)] = db.rows("""
         WITH means AS (
             SELECT trial, avg(y) AS estimate, stddev(y) / sqrt(count(*)) AS standard_error
-            FROM outlier.impute_multiple('t', ['x', 'y'], per := 'trial') GROUP BY trial, imputation)
+            FROM outlier.impute_multiple('t', ['x', 'y'], per := 'trial')
+            GROUP BY trial, imputation)
         SELECT avg((0 BETWEEN lower AND upper)::INT), avg(estimate)
         FROM outlier.pool('means', df := 199, per := 'trial')""")
     assert 0.92 <= coverage <= 0.98

@@ -26,7 +26,8 @@ def test_groups_without_doubt_or_without_enough(db):
         standard_error=[2] * 6,
     )
     rows = db.rows(
-        "SELECT m, imputations, estimate, upper, df FROM outlier.pool('t', per := 'm', confidence := 0.9) ORDER BY m"
+        "SELECT m, imputations, estimate, upper, df"
+        " FROM outlier.pool('t', per := 'm', confidence := 0.9) ORDER BY m"
     )
     assert rows[:2] == [("gap", 3, None, None, None), ("one", 1, None, None, None)]
     assert rows[2] == ("same", 2, 1, pytest.approx(1 + 2 * stats.norm.ppf(0.95)), float("inf"))

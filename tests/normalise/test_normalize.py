@@ -83,7 +83,8 @@ def test_types_and_offsets_do_not_matter(db, method, column):
 
 def test_columns_keep_their_place_and_spelling(db):
     db.define(
-        "SELECT range AS id, range AS Mass, 'a' AS note, DATE '2020-01-01' + range::INT AS Day FROM range(3)"
+        "SELECT range AS id, range AS Mass, 'a' AS note,"
+        " DATE '2020-01-01' + range::INT AS Day FROM range(3)"
     )
     result = db.run("normalize", ["day", "MASS"], method="minmax")
     assert list(result.items()) == [

@@ -5,7 +5,7 @@ import pytest
 EDGES = [1000, 2000, 3000, 4000, 5000]
 COUNTS = [600, 200, 100, 67, 31]
 AMOUNTS = [
-    *np.concatenate([np.linspace(0, 999, count) + 1000 * bin for bin, count in enumerate(COUNTS)])[1:],
+    *np.concatenate([np.linspace(0, 999, n) + 1000 * i for i, n in enumerate(COUNTS)])[1:],
     385, 7500, 7600,
 ]  # fmt: skip
 

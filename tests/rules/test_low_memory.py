@@ -26,7 +26,8 @@ def test_the_answer_is_the_same(own_db, function, options, per):
         c=random.integers(9, size=400) + 2**50,
         g=random.integers(6, size=400),
     )
-    query = f"SELECT COLUMNS(lambda c: c IN ('a', 'b', 'c', 'outlier_score')) FROM {call(function, 't', list('abc'), per=per, **options)} ORDER BY id"
+    query = f"""SELECT COLUMNS(lambda c: c IN ('a', 'b', 'c', 'outlier_score'))
+                FROM {call(function, "t", list("abc"), per=per, **options)} ORDER BY id"""
     results = []
     for limit, is_sorted in (("16GB", False), ("1GB", True)):
         own_db.con.execute(f"SET memory_limit = '{limit}'")

@@ -14,7 +14,7 @@ from .table import Table
 
 
 def fill(options: Options, source: Table, baseline: Table | None = None) -> pa.Array:
-    """A list for each group, with an entry for each row and imputation in which a cell was filled."""
+    """A list for each group, with an entry for each row and imputation that has a fill."""
     imputer: Imputer = import_module(f"...{options['function']}", __name__).IMPUTER
     whole = baseline or source
     has_gaps = np.logical_or.reduce([np.isnan(numbers) for numbers in source.numbers])

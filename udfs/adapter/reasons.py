@@ -42,7 +42,7 @@ def too_few(needed: int, has_baseline: bool) -> str:
 
 
 def _shown(kind: str, numbers: Array, rests: Array, gaps: Array) -> list[str]:
-    """The values `numbers + rests` as their column would show them, finely enough to show the gaps."""
+    """`numbers + rests` as their column would show them, finely enough to show the gaps."""
     values = numbers + rests
     if kind == "date":
         return np.datetime_as_string(values.round().astype("datetime64[D]")).tolist()

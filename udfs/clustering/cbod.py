@@ -23,7 +23,7 @@ def fit(rows: Rows, options: Options) -> Fit:
 
 
 def score(model: Model, rows: Rows, options: Options) -> Scores:
-    """A row takes the verdict of the nearest cluster in reach. Else it is a flagged one of its own."""
+    """A row takes the verdict of the nearest cluster in reach. Without one, it is flagged."""
     clusters = Clusters.of(model)
     alone, nearest = clusters.measure(rows, options["categories"])
     values = np.where(nearest < 0, alone, model["factors"].values[nearest])

@@ -83,7 +83,7 @@ def _attach(
 
 
 def _link(cores: Tree, radii: Array, manhattan: bool) -> Array:
-    """Each core point's component, as its first point. A group is one task, as its links interact."""
+    """Each core point's component, as its first point. One task links a whole group."""
     parents = np.arange(len(cores.points))
     blocks = blocking.cut(cores.groups)
     is_whole = np.zeros(len(cores.nodes), np.bool_)

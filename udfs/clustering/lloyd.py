@@ -33,7 +33,7 @@ def seeded(rows: Rows, counts: Array, seed: int) -> Rows:
 
 
 def assign(rows: Rows, centres: Rows) -> tuple[Array, Array]:
-    """Each row's nearest centre of its group, the first of any that tie, and its squared distance."""
+    """Each row's nearest centre of its group (the first of a tie), and its squared distance."""
     labels, squares = np.empty(len(rows.values), np.int64), np.empty(len(rows.values))
     given = rows.values, centres.values, centres.groups.starts, labels, squares
     blocking.run(

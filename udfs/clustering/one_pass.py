@@ -1,4 +1,4 @@
-"""One-pass clustering, after Jiang: a row joins the nearest cluster within a radius, or starts one."""
+"""One-pass clustering, after Jiang: a row joins the nearest cluster in reach, or starts one."""
 
 import numpy as np
 
@@ -44,8 +44,9 @@ def cluster(rows: Rows, options: Options) -> tuple[Clusters, Array]:
     while (is_over := run.run(radii)).any():
         if options["radius"]:
             raise Refusal(
-                f"radius {options['radius']:g} gives more than {run.allowed[is_over].min():,} clusters"
-                " in one group. Give a larger radius, or leave it out."
+                f"radius {options['radius']:g} gives more than"
+                f" {run.allowed[is_over].min():,} clusters in one group."
+                " Give a larger radius, or leave it out."
             )
         radii = np.where(is_over, 1.25 * radii + TIE, radii)
 

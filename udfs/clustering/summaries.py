@@ -130,7 +130,7 @@ def squared_distances(
     count: int,
     out: Array,
 ) -> int:
-    """Write a row's squared distances to `count` clusters, from slot `first`. Returns the nearest."""
+    """Write a row's squares to `count` clusters, from slot `first`. Returns the nearest."""
     for cluster in range(count):
         out[cluster] = between(numbers, row, centroids, first + cluster, False) + len(heads)
     for entry in heads:

@@ -49,7 +49,9 @@ def expected_scan(
 def _scan(
     fitted: Rows, start: int, end: int, queries: Rows, radii: Array, manhattan: bool
 ) -> Array:
-    """Count among one stretch of each group, in an order that jumps about, lest the input be sorted."""
+    """Count among one stretch of each group, in an order that jumps about, lest the input be
+    sorted.
+    """
     sizes = fitted.groups.sizes
     stretch = Groups.of_sizes(np.clip(sizes - start, 0, end - start) * (queries.groups.sizes > 0))
     stride = (sizes * 0.618).astype(np.int64) + 1

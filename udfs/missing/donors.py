@@ -1,10 +1,10 @@
 """For each missing cell, the nearest rows that have the value, on the columns that both rows have.
 
 A distance is the weighted mean, over those columns, of the squared (or absolute) difference; two
-categories differ by 0 or 1. That depends on which columns a donor lacks, so it is no metric, and the
-shared neighbour search cannot serve. Its tree can: for each column to fill, each frequent pattern of
-gaps gets one, walked without the columns that the recipient lacks.
-Rows with rare patterns are scanned.
+categories differ by 0 or 1. That depends on which columns a donor lacks, so it is no metric, and
+the shared neighbour search cannot serve. Its tree can: for each column to fill, each frequent
+pattern of gaps gets one, walked without the columns that the recipient lacks. Rows with rare
+patterns are scanned.
 """
 
 from typing import Any
@@ -254,7 +254,7 @@ def _combine(
     manhattan: bool,
     votes: Array,
 ) -> tuple[float, int]:
-    """The weighted mean of the donors within `bound`, and the best of them; the least if they tie."""
+    """The weighted mean of the donors within `bound`, and the best; the least of a tie."""
     kept, total, mean, is_category = 0, 0.0, 0.0, len(votes) > 0
     for entry in range(len(seen)):
         if seen_at[entry] <= bound:

@@ -20,7 +20,9 @@ class Gaussian:
     covariance: Array  # (groups, d, d)
 
     def complete(self, rows: Rows) -> tuple[Array, Array]:
-        """The rows with each gap's conditional mean, and each group's summed conditional covariance."""
+        """The rows with each gap's conditional mean, and each group's summed conditional
+        covariance.
+        """
         values, doubt = np.array(rows.values, order="C"), np.zeros_like(self.covariance)
         width = values.shape[1]
         given = values, rows.groups.starts, self.mean, np.linalg.inv(self.covariance), doubt

@@ -2,7 +2,8 @@
 
 Each column in turn is regressed on the others, with coefficients drawn from their posterior. A gap
 in a numeric column then copies one of the five observed rows whose predictions are nearest its own
-(predictive mean matching). A gap in a category copies a row of a level drawn by its predicted share.
+(predictive mean matching). A gap in a category copies a row of a level drawn by its predicted
+share.
 """
 
 from dataclasses import dataclass
@@ -42,7 +43,9 @@ def impute(fitted: Rows, rows: Rows, options: Options) -> list[Fills]:
 
 
 class _Chains:
-    """What all imputations share. A baseline's rows stand first in each group, and alone are fitted."""
+    """What all imputations share. A baseline's rows stand first in each group, and alone are
+    fitted.
+    """
 
     def __init__(self, fitted: Rows, rows: Rows, options: Options) -> None:
         design = Design(fitted, options["categories"])
@@ -175,7 +178,7 @@ def _any_known(column: _Column, draws: _Draws) -> Array:
 
 
 def _coefficients(products: Array, column: _Column, draws: _Draws) -> tuple[Array, Array]:
-    """The least-squares coefficients and a posterior draw: (groups, all terms, the column's terms)."""
+    """Least-squares coefficients and a draw: (groups, all terms, the column's terms)."""
     width, own = products.shape[1], column.terms
     is_predictor = np.ones(width, np.bool_)
     is_predictor[own] = False

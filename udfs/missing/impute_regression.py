@@ -1,4 +1,5 @@
-"""The conditional mean of each gap given its row's other cells, under one normal fit to all columns.
+"""The conditional mean of each gap given its row's other cells, under one normal fit to all
+columns.
 
 For a category, the conditional means of its levels' indicators are a linear classifier.
 """
@@ -12,7 +13,8 @@ from . import gaussian
 from .design import Design
 
 _TOLERANCE, _MOST_ROUNDS = 1e-4, 50
-#: A category's indicators sum to 1, so their covariance needs this to be inverted with any accuracy.
+#: A category's indicators sum to 1, so their covariance needs this to be inverted with any
+#: accuracy.
 _INDICATOR_RIDGE = 1e-5
 
 
@@ -25,7 +27,7 @@ def impute(fitted: Rows, rows: Rows, options: Options) -> list[Fills]:
 
     # With fewer complete rows than terms, an exact fit would be a fluke, so it is shrunk.
     terms = groups.sum(np.abs(np.nan_to_num(learned.values))).astype(bool).sum(axis=1)
-    is_short = groups.sum(~np.isnan(learned.values).any(axis=1)) < terms
+    is_short = groups.sum(~np.isnan(learned.values.sum(axis=1))) < terms
     ridge = is_short * np.minimum(0.1 * terms / groups.sizes, 0.2)
     ridges = ridge[:, None] + _INDICATOR_RIDGE * design.terms.repeat(is_category)
     model = gaussian.fit(learned, ridges, ~is_short, _TOLERANCE, _MOST_ROUNDS)
@@ -36,7 +38,7 @@ def impute(fitted: Rows, rows: Rows, options: Options) -> list[Fills]:
         if rows is fitted
         else np.where(rows.groups.repeat(has_term), design.expand(rows), 0)
     )
-    has_predictor = (~np.isnan(given[:, design.terms.starts[:-1]]) & is_usable).any(axis=1)
+    has_predictor = (~np.isnan(given[:, design.terms.starts[:-1]]) & is_usable).sum(axis=1) > 0
     filled, columns = np.nonzero(np.isnan(rows.values) & is_usable & has_predictor[:, None])
     completed, _ = model.complete(Rows(given, rows.groups))
 

@@ -11,7 +11,7 @@ _TOLERANCE, _MOST_ROUNDS = 1e-8, 2000
 
 
 def test(rows: Rows) -> dict[str, Array]:
-    """For each group. Rows are scaled, with NaN for a gap. The test is NaN where it has no meaning."""
+    """For each group. Rows are scaled, with NaN for a gap. A test with no meaning is NaN."""
     groups, width = rows.groups, rows.values.shape[1]
     # A column without two different values says nothing, so it counts as observed and is left out.
     is_varied = groups.sum(np.abs(np.nan_to_num(rows.values))) > 0

@@ -65,7 +65,7 @@ def _walk(
     block_values: Array,
     stack: Array,
 ) -> int:
-    """With no `shifts`, every row counts 1. A lane that has reached its limit gets a bound of -1."""
+    """With no `shifts`, every row counts 1. A lane at its limit gets a bound of -1."""
     width, work = points.shape[1], 0
     spare, zero, retired = width * WIDTH, lanes.splat(0.0), lanes.splat(-1.0)
     for block in range(len(blocks)):

@@ -87,7 +87,7 @@ def walk(
             if not needing:
                 continue
 
-            start, end = np.int64(nodes[node, START]), np.int64(nodes[node, END])
+            start, end = int(nodes[node, START]), int(nodes[node, END])
             work += (end - start) * (width + count)
             for base in range(start - start % WIDTH, end, sieve.STEP):
                 lanes.store(bounds, 0, bound)

@@ -71,7 +71,7 @@ def _scan(
     is_left: Array,
     mean: Array,
 ) -> None:
-    """Where a prefix of `order` beats a group's best remainder so far, put it in that one's place."""
+    """Where a prefix of `order` beats a group's best remainder so far, let it take its place."""
     for group in range(len(starts) - 1):
         rows = order[starts[group] : starts[group + 1]]
         whole, best = 0.0, 0

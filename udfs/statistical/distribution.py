@@ -54,7 +54,7 @@ def _on_normal_scale(rows: Rows, options: Options) -> Rows:
 
 
 def _poisson_log_tail(counts: Array, mean: Array) -> Array:
-    """Of the nearer tail. Where that underflows, the count's own probability is nearly all of it."""
+    """Of the nearer tail. Where that underflows, the count's own chance is nearly all of it."""
     tail = np.minimum(
         pdtr(counts, mean), np.where(counts > 0, pdtrc(np.maximum(counts - 1, 0), mean), 1)
     )

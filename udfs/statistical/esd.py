@@ -29,7 +29,7 @@ def fit(rows: Rows, options: Options) -> Fit:
     tested = parallel.each(test, rows.values.T)
     statistic, mean, sd, sizes = (np.array(part).T for part in zip(*tested, strict=True))
     z = np.where(statistic > 0, statistic, z_scores(rows, mean, sd))
-    is_flagged = statistic.any(axis=1)
+    is_flagged = statistic.max(axis=1) > 0
     counted = np.where(is_flagged[:, None], statistic, z)
     scores = Scores(counted.max(axis=1), explainer(rows, counted, mean), is_flagged)
     return Fit(per_group(mean=mean, sd=sd, sizes=sizes), scores)

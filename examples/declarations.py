@@ -1,6 +1,6 @@
 """Generates declarations.csv: made-up import declarations, a few of them wrong on purpose.
 
-python examples/generate.py
+python examples/declarations.py
 """
 
 import csv
