@@ -18,7 +18,9 @@ EXAMPLES = re.compile(r"^```(sql|python|sh)\n(.*?)^```", re.S | re.M)
 
 def commands(script):
     """The arguments of each `outlier-db` command, up to any redirection."""
-    for command in re.findall(r'outlier-db ((?:"[^"]*"|\\\n|[^\n">])*)', script):
+    for command in re.findall(
+        r'(?:^outlier-db|-m outlier_db) ((?:"[^"]*"|\\\n|[^\n">])*)', script, re.M
+    ):
         yield shlex.split(command.replace("\\\n", " "))
 
 

@@ -7,7 +7,6 @@ between day and month. So the layout is settled first, and then every row has to
 import argparse
 import csv
 import gzip
-import shutil
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -42,7 +41,10 @@ def _copy_as_utf8(path: Path, copy: Path, encoding: str) -> None:
     opened = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opened(path, "rt", encoding=encoding) as text, copy.open("w", encoding="utf-8") as out:
-            shutil.copyfileobj(text, out)
+            in_quotes = False
+            for line in text:  # The reader passes over an empty line, but not one of spaces.
+                out.write(line if in_quotes or line.strip(" \n") else "\n")
+                in_quotes ^= line.count('"') % 2 == 1
     except LookupError:
         raise UsageError(f"There is no encoding called {encoding}.") from None
     except UnicodeError:

@@ -47,3 +47,23 @@ def read(
         call = queries.table_function(reader, glob.escape(str(path.absolute())))
         return con.sql(f"FROM {queries.text(call)}")
     return delimited.read(con, path, arguments, scored)
+
+
+def with_numbers(rows: duckdb.DuckDBPyRelation, names: list[str]) -> duckdb.DuckDBPyRelation:
+    """In a file, one stray cell makes a whole column text. Point to it, unless it is a number."""
+    for name, kind in zip(rows.columns, rows.types, strict=True):
+        if name in names and kind.id == "varchar":
+            column = queries.identifier(name)
+            strays = (
+                rows.project(f"row_number() OVER () AS row, {column} AS cell")
+                .filter("cell IS NOT NULL AND TRY_CAST(cell AS DOUBLE) IS NULL")
+                .order("TRY_CAST(replace(cell, ',', '.') AS DOUBLE) IS NOT NULL, row")
+            )
+            for row, cell in strays.limit(1).fetchall():
+                raise UsageError(
+                    f'Column "{name}" must hold numbers or dates, but row {row} has {cell[:40]!r}.'
+                    " For a gap, give --missing; for another spelling, --decimal, --thousands or"
+                    " --date-format."
+                )
+            rows = rows.project(f"* REPLACE ({column}::DOUBLE AS {column})")
+    return rows

@@ -9,10 +9,9 @@ import duckdb
 
 from .. import catalog
 from ..facade import Outliers, register
-from ..queries import identifier
 from . import summary
 from .common import UsageError, connect
-from .reading import add_input_options, read
+from .reading import add_input_options, read, with_numbers
 from .writing import add_output_options, check_output, write
 
 _DEFAULT_METHOD = "lof"
@@ -83,7 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
                 if option.check in _COLUMN_LISTS and option.name in options:
                     options[option.name] = _resolved(options[option.name], options[role], name)
             if "mixed" not in function.traits:
-                _check_numbers(options[role], options["columns"])
+                options[role] = with_numbers(options[role], options["columns"])
         __outlier_judged = getattr(outliers, function.name)(**options)
         con.execute("CREATE TEMP TABLE __outlier_result AS FROM __outlier_judged")
         result = con.table("__outlier_result")
@@ -109,22 +108,6 @@ def _given(function: catalog.Function, arguments: argparse.Namespace) -> dict[st
         if option.default is None and name not in given:
             raise UsageError(f"{function.name} needs {_flag(name)}. {option.help}")
     return given
-
-
-def _check_numbers(rows: duckdb.DuckDBPyRelation, names: list[str]) -> None:
-    """In a file, one stray cell makes a whole column text. Point to that cell."""
-    for name, kind in zip(rows.columns, rows.types, strict=True):
-        if name in names and kind.id == "varchar":
-            numbered = rows.project(f"row_number() OVER () AS row, {identifier(name)} AS cell")
-            strays = numbered.filter(
-                "cell IS NOT NULL AND TRY_CAST(replace(cell, ',', '.') AS DOUBLE) IS NULL"
-            )
-            for row, cell in strays.limit(1).fetchall():
-                raise UsageError(
-                    f'Column "{name}" must hold numbers or dates, but row {row} has {cell[:40]!r}.'
-                    " For a gap, give --missing; for another spelling,"
-                    " --thousands or --date-format."
-                )
 
 
 def _register(con: duckdb.DuckDBPyConnection) -> Outliers:

@@ -6,7 +6,8 @@
 --   total     the row's score. If `is_joint`, it may read __outlier_count: the fitted rows that
 --             share all of the row's bins.
 --   profile   aggregates over a group's bins that `cut` may read. If `is_joint`, they see each
---             __outlier_count; if not, they give one column's {part} from its {score} and {count}.
+--             __outlier_count; if not, they give one column's {part} and {variance}
+--             from its {score} and {count}.
 
 CREATE MACRO outlier._binned(call, relation, bin, is_sure) AS $sql$
     SELECT * [[columns: , outlier._by_kind({raw}, {bin}, {raw}) AS {cell}]]
@@ -64,7 +65,7 @@ lambda keys: outlier._render(call, $sql$
                 coalesce(__outlier_cells.__outlier_count, 0) AS __outlier_count,
                 ${outlier._all_but_keys(call, '__outlier_profile')}
             ${else}
-                NULL::BIGINT AS __outlier_count [[columns: , {profile}.{part}]]
+                NULL::BIGINT AS __outlier_count [[columns: , {profile}.{part}, {profile}.{variance}]]
             ${end}
         FROM (${outlier._binned(call, '__outlier_source', bin, call['baseline'] IS NULL)}) AS binned
         [[columns:

@@ -1,7 +1,8 @@
 -- Fills each gap with its linear prediction from the other cells of its row.
 --
 -- Choose it for the best single guess where columns are linearly related. It overstates those
--- relations, so use `impute_multiple` for inference.
+-- relations, so use `impute_multiple` for inference. A line does not know a column's range: far
+-- from the observed rows, it may predict a negative weight.
 --
 -- One multivariate normal distribution is fitted to all columns by EM, and a gap gets its
 -- conditional mean. A category enters as an indicator for each of its 19 most frequent values and

@@ -9,9 +9,9 @@
 -- proportion to the distance further out, so a far value has a low density and cannot stretch the
 -- other bins. An empty bin counts as half a row.
 --
--- Default cut: the fitted rows' mean score, plus `min(3, ln n - 1.3) + 2.5 √(d / 2)` for d columns.
--- `√(d / 2)` is the standard deviation of that score for normal columns. A group needs 12 rows,
--- and a baseline needs two.
+-- Default cut: the fitted rows' mean score, plus `min(3, ln n - 1.3)`, plus 2.5 standard
+-- deviations. Each column adds the variance of its scores, leaving out rows that are alone in their
+-- bin, and at least a normal column's 1/2. A group needs 12 rows, and a baseline needs two.
 --
 -- Cost: linear.
 --
@@ -21,7 +21,8 @@ CREATE MACRO outlier.hbos(
     @detector
 ) AS TABLE FROM query(outlier._binned_rule(@call,
     summary := outlier._median_and_quartiles(),
-    bin := 'CASE WHEN {spread} <= {noise} THEN sign({deviation}) * 100 * outlier._bins_per_fold(__outlier_peers)
+    bin := 'CASE WHEN {spread} <= {noise}
+                 THEN sign({deviation}) * 100 * outlier._bins_per_fold(__outlier_peers)
                  ELSE floor(0.5 + 1e-9 + outlier._bins_per_fold(__outlier_peers)
                             * asinh(least(greatest({deviation} / {spread} / 2, -1e300),
                                 1e300))) END',
@@ -29,9 +30,13 @@ CREATE MACRO outlier.hbos(
               + coalesce(outlier._log_width({bin}, outlier._bins_per_fold(__outlier_peers)), 0)',
     total := '[[columns+: {score}]]',
     is_joint := false,
-    profile := 'sum({score} * {count} / __outlier_peers) AS {part}',
-    cut := $sql$ [[columns: {part} +]] least(3, ln(greatest(__outlier_peers, 1)) - 1.3)
-                 + 2.5 * sqrt(${len(outlier._as_list(columns))} / 2e0) $sql$,
+    profile := 'sum({score} * {count} / __outlier_peers) AS {part},
+        sum(CASE WHEN {count} > 1 THEN {count} * {score} * {score} END)
+        / sum(CASE WHEN {count} > 1 THEN {count} END)
+        - pow(sum(CASE WHEN {count} > 1 THEN {count} * {score} END)
+              / sum(CASE WHEN {count} > 1 THEN {count} END), 2) AS {variance}',
+    cut := '[[columns: {part} +]] least(3, ln(greatest(__outlier_peers, 1)) - 1.3)
+            + 2.5 * sqrt([[columns+: greatest({variance}, 0.5)]])',
     needed := CASE WHEN baseline IS NOT NULL THEN 2 WHEN top IS NOT NULL THEN 3 ELSE 12 END));
 
 -- Bin i is centred on 2 sinh(i / m) IQRs from the median, so far out there are m to each e-fold.

@@ -1,7 +1,8 @@
 -- Distance from a robust centre that allows for the correlations between columns.
 --
--- Choose it for one roughly elliptical cloud, to find rows that are ordinary in each column but
--- not in their combination, such as a value that does not fit the weight.
+-- Choose it for one roughly elliptical cloud, to find rows that are ordinary in each column but not
+-- in their combination, such as a value that does not fit the weight. If half of the rows form a
+-- tight core, as skewed amounts do, it flags much of the other half.
 --
 -- Score: `√((x - m)' S⁻¹ (x - m))`. The centre m and covariance S come from the half of the rows
 -- with the least covariance determinant (Rousseeuw and Van Driessen 1999), searched from three

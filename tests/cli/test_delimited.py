@@ -40,7 +40,7 @@ VARIANTS = {
     "decimal commas": text(";", rows=COMMA_ROWS),
     "title": "Declarations, March\n\n" + text(),
     "padded title": "Declarations;;;\n;;;\n" + text(";"),
-    "empty rows": text().replace("\n", "\n\n,,,\n", 3) + "\n\n",
+    "empty rows": text().replace("\n", "\n\n,,,\n  \n", 3) + "\n\n",
     "byte order mark": "\ufeff" + text().replace("\n", "\r\n"),
     "header case": text(header=("Code", "ORIGIN", "Day", " Price ")),
 }
@@ -61,6 +61,10 @@ def test_a_row_of_another_length_is_an_error(scan):
     assert "Line: 31" in scan(text() + "1,2,3,4,5\n")
     assert "Line: 31" in scan(text() + "Total\n")
     assert "empty" in scan("")
+
+
+def test_an_infinite_value_is_a_number(scan):
+    assert scan(text() + "1,CN,31.03.2026,inf\n")[-1][3:] == (float("inf"), True)
 
 
 def test_an_ambiguous_number_is_not_guessed(scan):

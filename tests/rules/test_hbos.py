@@ -25,5 +25,9 @@ def test_sums_the_columns_log_densities(db):
     assert db.run("hbos", ["a", "b", "c"]).scores == pytest.approx(expected)
 
 
+def test_skewed_columns_come_back_clean(db):
+    assert len(db.judge("hbos", np.random.default_rng(0).lognormal(0, 3, (5000, 2))).flagged) <= 50
+
+
 def test_many_clean_columns_come_back_clean(db):
     assert len(db.judge("hbos", np.random.default_rng(0).normal(size=(3000, 10))).flagged) <= 30
