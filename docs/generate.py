@@ -30,6 +30,7 @@ PYTHON_TYPES = {
     "number_or_name": "float | str",
     "codes": "object",
     "count": "int",
+    "small_count": "int",
     "seed": "int",
     "edges": "Sequence[float]",
 }

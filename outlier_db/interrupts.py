@@ -10,8 +10,11 @@ import faulthandler
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+
+_HANDOVER_SECONDS = 0.3
 
 
 class _Listener:
@@ -63,5 +66,10 @@ def watching() -> Iterator[Callable[[], bool]]:
     try:
         before = _listener.count()
         yield lambda: _listener.count() > before
+    except KeyboardInterrupt:
+        # Let the main thread take the signal first. If the statement failed before that, the
+        # caller would get two exceptions, the second inside its handler for the first.
+        time.sleep(_HANDOVER_SECONDS)
+        raise
     finally:
         _listener.close()

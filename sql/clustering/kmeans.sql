@@ -19,7 +19,7 @@
 -- Traits: clusters
 CREATE MACRO outlier.kmeans(
     @columns
-    clusters := NULL,    -- [count] By default 8, or one for every 25 rows if that is fewer.
+    clusters := NULL,    -- [small_count] By default 8, or one for every 25 rows if that is fewer.
     score := 'relative', -- [relative|distance|objective] See above.
     @detector
     @scale

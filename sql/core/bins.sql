@@ -65,7 +65,8 @@ lambda keys: outlier._render(call, $sql$
                 coalesce(__outlier_cells.__outlier_count, 0) AS __outlier_count,
                 ${outlier._all_but_keys(call, '__outlier_profile')}
             ${else}
-                NULL::BIGINT AS __outlier_count [[columns: , {profile}.{part}, {profile}.{variance}]]
+                NULL::BIGINT AS __outlier_count [[columns: , {profile}.{part},
+                    {profile}.{variance}]]
             ${end}
         FROM (${outlier._binned(call, '__outlier_source', bin, call['baseline'] IS NULL)}) AS binned
         [[columns:

@@ -54,6 +54,10 @@ CREATE MACRO outlier._check_count(option, given) AS
         TRY_CAST(given AS INTEGER) >= 1 AND TRY_CAST(given AS INTEGER) = TRY_CAST(given AS DOUBLE),
         'a whole number from 1 to 2147483647')::INTEGER;
 
+CREATE MACRO outlier._check_small_count(option, given) AS
+    CASE WHEN TRY_CAST(given AS DOUBLE) > 1000 THEN outlier._refuse(option, given, 'at most 1,000')
+         ELSE outlier._check_count(option, given) END;
+
 CREATE MACRO outlier._check_choice(option, given, choices) AS
     CASE WHEN list_contains(choices, lower(given::VARCHAR)) THEN lower(given::VARCHAR)
          ELSE outlier._refuse(option, given,

@@ -26,21 +26,3 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
     )
     ${outlier._rewritten('__outlier_cleaned', []::VARCHAR[])} ${outlier._finish()}
 $sql$))[1];
-
--- A SELECT-list macro takes expressions, so a quoted name in `per` would make one group of all.
-CREATE MACRO outlier._is_expression(per) AS
-    CASE WHEN regexp_matches(alias(per), '^((list_value|"?row"?)\((.*, )?)?''[^'']*''(,.*\)|\))?$')
-         THEN error(concat('per takes an expression here, such as per := hs6 or ',
-                           'per := (hs6, origin), not a quoted name: ', alias(per)))
-         ELSE true END;
-
--- The value of an expression as a cleaning function sees it: NULL if NaN or a missing code.
-CREATE MACRO outlier._present(x, missing) AS
-    CASE WHEN outlier._is_missing(x) THEN NULL
-         WHEN missing IS NULL THEN x
-         ELSE outlier._unless_code(x, outlier._check_codes('missing', missing)) END;
-
--- The same as a number for a fit, which leaves infinities out too.
-CREATE MACRO outlier._finite(x, missing, name) AS
-    CASE WHEN isfinite(outlier._number(outlier._present(x, missing), name))
-         THEN outlier._number(x, name) END;

@@ -29,7 +29,7 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
             ${else} outlier._or_estimate({value}, {estimate}, {name}) ${end},
             outlier._or_copy({value}, {copy})) AS {new}]]
         FROM (
-            SELECT * [[columns: , outlier._present({raw}, NULL) AS {value}]]
+            SELECT * [[columns: , outlier._unless_nan({raw}) AS {value}]]
             FROM __outlier_raw, (
                 SELECT range::INTEGER AS __outlier_imputation
                     FROM range(1, ${coalesce(tables, 1)} + 1))

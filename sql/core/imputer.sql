@@ -11,6 +11,8 @@ CREATE MACRO outlier._as_value
     (x TIMESTAMPTZ_NS, estimate) AS make_timestamptz(estimate::BIGINT)::TIMESTAMPTZ_NS,
     (x, estimate) AS NULL;
 
+CREATE MACRO outlier._unless_nan(x) AS CASE WHEN NOT outlier._is_missing(x) THEN x END;
+
 -- x, or the estimate in its place. An observed value that DOUBLE would change is an error.
 CREATE MACRO outlier._or_estimate(x, estimate, name) AS
     CASE WHEN x IS NULL THEN outlier._as_value(x, estimate)
@@ -66,7 +68,7 @@ lambda keys: outlier._render(call, $sql$
         FROM (
             SELECT __outlier_source.*
                 ${if estimate IS NOT NULL} [[columns: , {estimate}]] ${end}
-                [[columns: , {mode}, outlier._present({raw}, NULL) AS {value}]]
+                [[columns: , {mode}, outlier._unless_nan({raw}) AS {value}]]
             FROM __outlier_source
             ${if estimate IS NOT NULL} ${outlier._join_group(
                 call, '__outlier_source', '__outlier_estimates', call['baseline'] IS NULL)} ${end}
@@ -93,15 +95,3 @@ CREATE MACRO outlier._imputed(relation, is_repeated) AS $sql$
                 FROM ', relation, ')'),
         ['__outlier_imputed', CASE WHEN is_repeated THEN '__outlier_imputation' END])})
 $sql$;
-
--- What the fill_* macros share.
-CREATE MACRO outlier._fill_mode(x, per, missing) AS coalesce(
-    CASE WHEN outlier._is_expression(per) THEN outlier._present(x, missing) END,
-    mode(x ORDER BY x) FILTER (outlier._is_usable(outlier._present(x, missing),
-        outlier._number(x, NULL)))
-        OVER (PARTITION BY per));
-
-CREATE MACRO outlier._fill(x, per, missing, estimate) AS outlier._by_kind(x,
-    CASE WHEN outlier._is_expression(per)
-         THEN outlier._or_estimate(outlier._present(x, missing), estimate, alias(x)) END,
-    outlier._fill_mode(x, per, missing));

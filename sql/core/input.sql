@@ -33,6 +33,8 @@ CREATE MACRO outlier._raw_baseline(call, relation) AS $sql$ (
     SELECT * FROM (${outlier._with_raw(call, relation, 'baseline')})
     WHERE [[columns AND: outlier._same_unit(
         {name}, outlier._kind((SELECT {raw} FROM __outlier_raw)), outlier._kind({raw}))]]
+        [[per: AND outlier._same_key(alias({}),
+            outlier._kind((SELECT {key} FROM __outlier_raw)), outlier._kind({key}))]]
 ) $sql$;
 
 -- Adds {number} and {rest} to raw values: see numbers.sql. A category is an error or, if the

@@ -108,3 +108,9 @@ CREATE MACRO outlier._same_unit(name, source_kind, baseline_kind) AS
                            outlier._unit(baseline_kind),
                                ' in baseline. Cast one to match the other.'))
          ELSE true END;
+
+-- Text is not cast to match a number: the code 020110 is not 20110.
+CREATE MACRO outlier._same_key(name, source_kind, baseline_kind) AS
+    CASE WHEN (source_kind = 'other') = (baseline_kind = 'other') THEN true
+         ELSE error(concat('The key "', name, '" is text in only one of source and baseline. ',
+                           'Cast one to match the other.')) END;

@@ -4,15 +4,16 @@
 CREATE MACRO outlier.fill_mean(
     @expression
 ) AS outlier._fill(x, per, missing,
-    avg(outlier._finite(x, missing, NULL)) OVER (PARTITION BY per));
+    avg(outlier._finite(x, missing)) OVER (PARTITION BY per));
 
 -- `x`, or where it is missing, what `impute_median` would give.
 CREATE MACRO outlier.fill_median(
     @expression
 ) AS outlier._fill(x, per, missing,
-    quantile_cont(outlier._finite(x, missing, NULL), 0.5) OVER (PARTITION BY per));
+    quantile_cont(outlier._finite(x, missing), 0.5) OVER (PARTITION BY per));
 
 -- `x`, or where it is missing, what `impute_mode` would give.
 CREATE MACRO outlier.fill_mode(
     @expression
-) AS outlier._fill_mode(x, per, missing);
+) AS coalesce(CASE WHEN outlier._is_expression(per) THEN outlier._present(x, missing) END,
+              outlier._mode(x, per, missing, true));

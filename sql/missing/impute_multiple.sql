@@ -15,7 +15,7 @@
 -- Traits: mixed, repeated
 CREATE MACRO outlier.impute_multiple(
     @columns
-    m := 5,            -- [count] How many completed tables; at most 1,000.
+    m := 5,            -- [small_count] How many completed tables; at most 1,000.
     @fitted
     @seed
 ) AS TABLE FROM query(outlier._bridge_fills(

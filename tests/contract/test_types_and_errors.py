@@ -125,3 +125,11 @@ def test_a_rare_category_is_flagged_by_name(db, detector, kind):
     if "baseline" in detector.options:
         db.define("SELECT id, 0.5 AS x, if(id = 0, 'new', 'TH') AS origin FROM t LIMIT 2", "new")
         assert detector.run(["x", "origin"], "new", baseline="t").flags == [True, False]
+
+
+@takes("baseline")
+def test_a_baselines_keys_must_be_of_the_same_kind(db, detector):
+    db.points(cloud(30), "past", hs6=[20110] * 30)
+    db.points(cloud(30), hs6=["020110"] * 30)
+    with pytest.raises(duckdb.Error, match='key "hs6" is text in only one'):
+        detector.run(per="hs6", baseline="past")

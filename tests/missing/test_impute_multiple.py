@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pytest
 
@@ -54,3 +55,9 @@ def test_pooled_intervals_cover_the_truth_when_missing_at_random(db):
         FROM outlier.pool('means', df := 199, per := 'trial')""")
     assert 0.92 <= coverage <= 0.98
     assert abs(bias) < 0.02 < abs(np.nanmean(y))
+
+
+def test_too_many_tables_are_refused_even_without_gaps(db):
+    db.table(x=[1, 2])
+    with pytest.raises(duckdb.Error, match="m must be at most 1,000"):
+        db.run("impute_multiple", "x", m=10**9)

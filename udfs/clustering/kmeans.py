@@ -7,21 +7,19 @@ and their rows are scored against the clusters that remain.
 import numpy as np
 
 from .. import ordering
-from ..detector import Blame, Detector, Fit, Model, Options, Refusal, Scores
+from ..detector import Blame, Detector, Fit, Model, Options, Scores
 from ..fences import fence
 from ..groups import Array, Groups, Rows
 from ..tolerance import NEGLIGIBLE
 from . import lloyd
 from .labels import numbered
 
-_DEFAULT_CLUSTERS, _ROWS_A_CLUSTER, _MOST_CLUSTERS = 8, 25, 1000
+_DEFAULT_CLUSTERS, _ROWS_A_CLUSTER = 8, 25
 _SAMPLE = 20_000
 _SAMPLE_ROUNDS, _FULL_ROUNDS = 100, 10
 
 
 def needed(options: Options) -> int:
-    if (options["clusters"] or 0) > _MOST_CLUSTERS:
-        raise Refusal(f"clusters must be at most {_MOST_CLUSTERS:,}. For finer structure, use lof.")
     return max(4, (options["clusters"] or 0) + 2)
 
 

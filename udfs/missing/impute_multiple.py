@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import chdtri, ndtri
 
 from .. import ordering, parallel
-from ..detector import Options, Refusal
+from ..detector import Options
 from ..groups import Array, Groups, Rows
 from ..imputer import Fills
 from .design import Design
@@ -20,7 +20,6 @@ from .gaussian import cross_products
 
 _ROUNDS, _MATCHES = 5, 5
 _RIDGE = 1e-5
-_MOST_TABLES = 1000
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,6 @@ class _Column:
 
 
 def impute(fitted: Rows, rows: Rows, options: Options) -> list[Fills]:
-    if options["m"] > _MOST_TABLES:
-        raise Refusal(f"m must be at most {_MOST_TABLES:,}; 20 to 100 is plenty.")
     chains = _Chains(fitted, rows, options)
     return parallel.each(chains.run, range(options["m"]))
 
