@@ -2,7 +2,7 @@ import duckdb
 import pytest
 
 import outlier_db
-from tests.support import ROOT, Database
+from tests.support import ONE_OUTLIER, ROOT, Database
 
 
 @pytest.fixture(scope="session")
@@ -25,6 +25,14 @@ def own_db():
     with duckdb.connect() as con:
         outlier_db.register(con)
         yield Database(con)
+
+
+@pytest.fixture
+def path(tmp_path):
+    """A database file with one table, and one outlier in that."""
+    with duckdb.connect(tmp_path / "warehouse.duckdb") as con:
+        con.execute(ONE_OUTLIER)
+    return tmp_path / "warehouse.duckdb"
 
 
 @pytest.fixture(scope="session")

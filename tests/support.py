@@ -7,6 +7,7 @@ import pyarrow as pa
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "declarations.csv"
+ONE_OUTLIER = "CREATE TABLE t AS SELECT if(range = 0, 1000, range % 37) AS x FROM range(300)"
 RESULT_COLUMNS = ["outlier_score", "is_outlier", "outlier_column", "outlier_reason"]
 
 

@@ -1,6 +1,7 @@
 """`outlier-db sql`: run any query with the functions registered."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,9 @@ import duckdb
 from ..registration import DEFAULT_NAME, register
 from .common import UsageError, connect
 from .writing import add_output_options, check_output, write
+
+#: Anything in quotes may name a file that the query reads.
+_QUOTED = r"'([^']+)'|\"([^\"]+)\""
 
 
 def add_to(commands: Any) -> None:
@@ -22,8 +26,9 @@ def add_to(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    check_output(arguments.out, arguments.db)
     statements = duckdb.extract_statements(arguments.query)
+    quoted = [Path(*filter(None, match)) for match in re.findall(_QUOTED, arguments.query)]
+    check_output(arguments.out, arguments.db, *quoted)
     only_reads = all(each.type == duckdb.StatementType.SELECT for each in statements)
     with connect(arguments.db, only_reads) as con:
         try:

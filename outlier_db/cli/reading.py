@@ -43,6 +43,8 @@ def read(
             raise UsageError(f"There is no file {where} named {name}.") from None
     if path.suffix.lower() in (".duckdb", ".db"):
         raise UsageError(f"{name} is a database. Name a table in it: scan TABLE --db {name}")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise UsageError(f"{name} is a workbook, which scan does not read. Save the sheet as CSV.")
     if reader := _READERS.get(path.suffix.lower()):
         call = queries.table_function(reader, glob.escape(str(path.absolute())))
         return con.sql(f"FROM {queries.text(call)}")

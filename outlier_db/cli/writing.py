@@ -1,6 +1,7 @@
 """Writes a result to a file: whole or not at all, and never over the input."""
 
 import argparse
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,14 +28,12 @@ def check_output(out: Path | None, *inputs: Path | None) -> None:
         return
     if out.suffix.lower() not in _WRITERS:
         raise UsageError(f"--out must end in one of {', '.join(_WRITERS)}, not {out.name}.")
-    check_target(out, *inputs)
-
-
-def check_target(target: Path, *inputs: Path | None) -> None:
-    if not target.parent.is_dir():
-        raise UsageError(f"There is no folder {target.parent} to write {target.name} in.")
-    if target.exists() and any(path and path.exists() and target.samefile(path) for path in inputs):
-        raise UsageError(f"{target} is an input of this command. Write to another file.")
+    if not out.parent.is_dir():
+        raise UsageError(f"There is no folder {out.parent} to write {out.name} in.")
+    if out.exists() and any(
+        path and os.path.exists(path) and out.samefile(path) for path in inputs
+    ):
+        raise UsageError(f"{out} is an input of this command. Write to another file.")
 
 
 @contextmanager

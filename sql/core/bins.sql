@@ -33,9 +33,10 @@ list_transform([{'list': outlier._render(call, '[[per: {key},]]'),
                  'match': outlier._render(call, outlier._same_group('binned', 'counted'))}],
 lambda keys: outlier._render(call, $sql$
     ${outlier._start(call, true)},
-    ${outlier._statistics(call, summary, outlier._whole_row_usable(call))},
-    __outlier_fitted_bins AS NOT MATERIALIZED (
-        SELECT * FROM (${outlier._binned(call, '__outlier_fitted', bin, true)})
+    ${outlier._statistics(call, summary, true)},
+    __outlier_fitted_bins AS ${if is_joint OR len(call['columns']) = 1} NOT ${end} MATERIALIZED (
+        SELECT [[per: {key},]] __outlier_peers [[columns: , {bin}, {cell}]]
+        FROM (${outlier._binned(call, '__outlier_fitted', bin, true)})
         WHERE [[columns AND: outlier._is_usable({raw}, {number})]]
     ),
     ${if is_joint}
@@ -62,7 +63,8 @@ lambda keys: outlier._render(call, $sql$
         SELECT binned.*,
             [[columns: coalesce({counts}.{count}, 0) AS {count},]]
             ${if is_joint}
-                coalesce(__outlier_cells.__outlier_count, 0) AS __outlier_count,
+                coalesce(${if len(call['columns']) > 1} __outlier_cells.__outlier_count
+                         ${else} __outlier_count_1 ${end}, 0) AS __outlier_count,
                 ${outlier._all_but_keys(call, '__outlier_profile')}
             ${else}
                 NULL::BIGINT AS __outlier_count [[columns: , {profile}.{part},
@@ -76,8 +78,10 @@ lambda keys: outlier._render(call, $sql$
                 LEFT JOIN {profile} ON ${replace(keys['match'], 'counted', '{profile}')}
             ${end}]]
         ${if is_joint}
-            LEFT JOIN __outlier_cells ON ${outlier._same_group('binned', '__outlier_cells')}
-                [[columns: AND binned.{cell} = __outlier_cells.{cell}]]
+            ${if len(call['columns']) > 1}
+                LEFT JOIN __outlier_cells ON ${outlier._same_group('binned', '__outlier_cells')}
+                    [[columns: AND binned.{cell} = __outlier_cells.{cell}]]
+            ${end}
             ${outlier._join_group(call, 'binned', '__outlier_profile')}
         ${end}
     ),

@@ -17,7 +17,7 @@ $sql$;
 CREATE MACRO outlier._rescale(arguments, summary, value) AS
 list_transform([arguments], lambda call: outlier._render(call, $sql$
     ${outlier._start(call, false)},
-    ${outlier._statistics(call, summary, 'isfinite({number})')},
+    ${outlier._statistics(call, summary, false)},
     __outlier_cleaned AS (
         SELECT * [[columns: ,
             CASE WHEN isfinite({number}) THEN ${value} WHEN isinf({number})

@@ -9,7 +9,7 @@
 CREATE MACRO outlier._rule(arguments, summary, score, cut, needed) AS
 list_transform([arguments], lambda call: outlier._render(call, $sql$
     ${outlier._start(call, false)},
-    ${outlier._statistics(call, summary, outlier._whole_row_usable(call))},
+    ${outlier._statistics(call, summary, true)},
     __outlier_compared AS (
         SELECT * [[columns: , ${score} AS {score}]]
         FROM (${outlier._compared(call, '__outlier_source', call['baseline'] IS NULL)})
@@ -17,9 +17,6 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
     ${outlier._judged(call, 'greatest([[columns,: {score}]])', cut, needed,
         'outlier._far_from_usual(__outlier_blame, __outlier_peers)', '')}
 $sql$))[1];
-
-CREATE MACRO outlier._whole_row_usable(call) AS
-    outlier._render(call, '[[columns AND: outlier._is_usable({raw}, {number})]]');
 
 -- SQL for the part of a signed gap that counts on the chosen side.
 CREATE MACRO outlier._on_side(side, gap) AS

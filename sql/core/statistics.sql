@@ -1,9 +1,9 @@
 -- Per-group statistics for the pure SQL functions: aggregate for each group, then join back.
 --
 -- A function describes its statistics with _summary, in plain expressions for one column, {x}:
---   first      aggregates, each named as {word}. One of them is {centre}, or else
---   derived    takes it, and any others, out of them
---   second     aggregates that use the first ones, if any. A quantile here is of abs({x} - {centre}).
+--   first      aggregates, each named as {word}
+--   derived    expressions of those, each after a comma. One of these two defines {centre}.
+--   second     aggregates that use the above, if any; a quantile here is of abs({x} - {centre})
 --   second_if  which groups need those
 --   spread     the column's spread, from the aggregates and {noise}, the most that rounding
 --              alone could change a value near the centre
@@ -11,42 +11,8 @@ CREATE MACRO outlier._summary(first, spread, second := '', second_if := 'true', 
     {'first': first, 'derived': derived, 'spread': spread, 'second': second,
         'second_if': second_if};
 
--- Opens a statement, which _finish closes, with the CTEs __outlier_source and __outlier_fitted.
---
--- The source is read several times, so it is copied first: a view may give other rows each time.
--- A stored table, which shows itself by having a rowid, and a Parquet file need no copy. DuckDB
--- leaves the copy out if the CTE has no random() and is used directly under a LIMIT.
-CREATE MACRO outlier._start(call, mixed) AS $sql$
-    WITH __outlier_rows AS (
-        ${outlier._table(call['source'])}
-        ${if call['source'] NOT ILIKE '%.parquet'}
-            WHERE outlier._unless_stored(
-            ${if regexp_full_match(call['source'], '\w[\w ]*(\.\w[\w ]*)*')}
-                (SELECT (SELECT rowid FROM "${replace(call['source'], '.', '"."')}")
-                 FROM (SELECT 'none' AS rowid))
-            ${else} 'none' ${end})
-        ${end}
-    )
-    SELECT * FROM (
-    WITH __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, 'FROM __outlier_rows',
-        'source')}),
-    __outlier_source AS NOT MATERIALIZED (${outlier._with_numbers('__outlier_raw', mixed)}),
-    __outlier_fitted AS NOT MATERIALIZED (
-        ${if call['baseline'] IS NULL} SELECT * FROM __outlier_source
-        ${else} ${outlier._with_numbers(
-            outlier._raw_baseline(call, outlier._table(call['baseline'])), mixed)} ${end}
-    )
-$sql$;
-
-CREATE MACRO outlier._unless_stored
-    (row_id BIGINT) AS true,
-    (row_id) AS random() < 2;
-
-CREATE MACRO outlier._finish() AS ') LIMIT ALL';
-
 -- CTEs that end in `result`: a row for each group of `rows`, which has {origin}, {unit} and {x}.
--- Grouping by the keys alone lets DuckDB see that there are few groups, and hash them, not the
--- rows.
+-- Grouping by the keys alone lets DuckDB see that the groups are few, and build its joins on them.
 CREATE MACRO outlier._summarised(call, summary, rows, is_shifted, result) AS $sql$
     ${result}_first AS (
         SELECT [[per: {key},]] count(__outlier_x_1) AS __outlier_peers,
@@ -93,16 +59,20 @@ $sql$;
 CREATE MACRO outlier._centred() AS '(({number} - {origin}) + {rest}) / {unit}';
 
 -- CTEs that end in __outlier_statistics, with a row for every group of __outlier_fitted.
--- `usable` says, for one column, which rows count.
+-- With `whole_rows`, a row that lacks one usable value counts in no column.
 --
 -- Statistics of raw values lose digits where the offset dwarfs the spread (epoch seconds, large
 -- integers), and squares leave DOUBLE's range at its ends. Such groups, and only they, are read
 -- again with an {origin} and a {unit}. Ordinary data pays for no second pass.
-CREATE MACRO outlier._statistics(call, summary, usable) AS $sql$
+CREATE MACRO outlier._statistics(call, summary, whole_rows) AS $sql$
     __outlier_usable AS NOT MATERIALIZED (
-        SELECT * [[columns: , CASE WHEN ${usable}
+        SELECT * [[columns: , CASE WHEN ${if whole_rows} __outlier_is_usable
+                                     ${else} isfinite({number}) ${end}
             THEN outlier._by_kind({raw}, {number}, coalesce({number}, 0)) END AS {x}]]
-        FROM __outlier_fitted
+        FROM (
+            SELECT *, [[columns AND: outlier._is_usable({raw}, {number})]] AS __outlier_is_usable
+            FROM __outlier_fitted
+        )
     ),
     ${outlier._summarised(call, summary, '__outlier_usable', false, '__outlier_rough')},
     __outlier_checked AS MATERIALIZED (

@@ -51,7 +51,8 @@ CREATE MACRO outlier.histogram(
             * greatest(1 [[columns: , CASE WHEN {count} <= 1 THEN abs({bin}) END]])
         ${end}) $sql$,
     is_joint := true,
-    profile := 'count(*) AS __outlier_bins, count(CASE WHEN __outlier_count = 1 THEN 1 END) AS __outlier_alone',
+    profile := 'count(*) AS __outlier_bins,
+                count(CASE WHEN __outlier_count = 1 THEN 1 END) AS __outlier_alone',
     cut := $sql$
         -ln(greatest(0.75e0 / greatest(__outlier_peers, 1),
         ${if min_share IS NOT NULL} '${TRY_CAST(min_share AS DOUBLE)}'::DOUBLE

@@ -5,16 +5,7 @@ import duckdb
 import pytest
 
 import outlier_db
-from tests.support import call
-
-TABLE = "CREATE TABLE t AS SELECT if(range = 0, 1000, range % 37) AS x FROM range(300)"
-
-
-@pytest.fixture
-def path(tmp_path):
-    with duckdb.connect(tmp_path / "warehouse.duckdb") as con:
-        con.execute(TABLE)
-    return tmp_path / "warehouse.duckdb"
+from tests.support import ONE_OUTLIER, call
 
 
 def macros(path):
@@ -97,7 +88,7 @@ def test_a_file_named_outlier_needs_another_name(command, tmp_path):
 def test_the_format_of_duckdb_1_is_upgraded_only_when_asked(command, tmp_path):
     path = tmp_path / "old.duckdb"
     with duckdb.connect() as con:
-        con.execute(f"ATTACH '{path}' (STORAGE_VERSION 'v1.0.0'); USE old; {TABLE}")
+        con.execute(f"ATTACH '{path}' (STORAGE_VERSION 'v1.0.0'); USE old; {ONE_OUTLIER}")
     before = path.read_bytes()
     assert "--upgrade-storage" in command("install", path).error
     assert path.read_bytes() == before

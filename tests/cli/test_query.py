@@ -23,3 +23,10 @@ def test_an_error_has_no_traceback(command):
     run = command("sql", "SELEC 1")
     assert run.status == 2
     assert run.error.startswith("outlier-db: Parser Error")
+
+
+def test_a_file_that_the_query_reads_is_not_replaced(command, tmp_path):
+    path = tmp_path / "in.csv"
+    path.write_text("x\n1\n2\n")
+    assert "is an input" in command("sql", f"FROM '{path}' LIMIT 1", "--out", path).error
+    assert path.read_text() == "x\n1\n2\n"

@@ -109,7 +109,7 @@ def test_names_match_in_any_case_and_order(db, detector):
     assert_same(detector.run("x1"), detector.run(["x1"]))
 
 
-def test_the_source_may_be_a_view_a_cte_or_a_file(db, detector, tmp_path):
+def test_the_source_may_be_a_view_a_cte_or_a_file(db, detector, tmp_path, monkeypatch):
     expected = detector.judge(cloud())
     db.con.execute('CREATE TEMP VIEW "my view" AS FROM t')
     assert_same(detector.run(source="my view"), expected)
@@ -121,6 +121,10 @@ def test_the_source_may_be_a_view_a_cte_or_a_file(db, detector, tmp_path):
     path = str(tmp_path / "it's {a} file.parquet")
     db.con.table("t").write_parquet(path)
     assert_same(detector.run(source=path), expected)
+    monkeypatch.chdir(tmp_path)
+    for name in ("plain.csv", "two words.v1.csv"):
+        db.con.table("t").write_csv(name)
+        assert_same(detector.run(source=name), expected)
 
 
 @lacking("subset")

@@ -9,16 +9,9 @@ import duckdb
 import pytest
 
 import outlier_db
+from tests.support import ONE_OUTLIER
 
-TABLE = "CREATE TABLE t AS SELECT if(range = 0, 1000, range % 37) AS x FROM range(300)"
 FLAGGED = "SELECT x FROM outlier.lof('t', 'x') WHERE is_outlier"
-
-
-@pytest.fixture
-def path(tmp_path):
-    with duckdb.connect(tmp_path / "warehouse.duckdb") as con:
-        con.execute(TABLE)
-    return tmp_path / "warehouse.duckdb"
 
 
 @pytest.mark.parametrize("read_only", [False, True])
@@ -69,7 +62,7 @@ def test_four_threads_register_and_query_at_once(path):
 )
 def test_a_name_in_use_is_refused_and_another_works(tmp_path, file, setup, holder):
     with duckdb.connect(tmp_path / file) as con:
-        con.execute(f"{TABLE}; {setup}")
+        con.execute(f"{ONE_OUTLIER}; {setup}")
         with pytest.raises(ValueError, match=f"already has a {holder} named outlier.*name='odb'"):
             outlier_db.register(con)
         odb = outlier_db.register(con, name="odb")

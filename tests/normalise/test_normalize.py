@@ -131,5 +131,6 @@ def test_any_expression_is_a_group(db, per):
 def test_an_aggregate_or_an_alias_is_an_expression_too(db):
     db.table(x=[1, 1, 6, None], g=[1, 1, 2, 3])
     query = """SELECT sum(x) AS total, outlier.scale_sum(total), outlier.scale_max(sum(x)),
-                      outlier.fill_mean(sum(x)), outlier.fill_mode(total) FROM t GROUP BY g ORDER BY g"""
+                      outlier.fill_mean(sum(x)), outlier.fill_mode(total)
+               FROM t GROUP BY g ORDER BY g"""
     assert db.rows(query)[1:] == [(6, 0.75, 1, 6, 6), (None, None, None, 4, 2)]

@@ -16,6 +16,7 @@ from ..detector import Options
 from ..groups import Array, Groups, Rows
 from ..imputer import Fills
 from .design import Design
+from .draws import Draws, mix, uniform
 from .gaussian import cross_products
 
 _ROUNDS, _MATCHES = 5, 5
@@ -90,15 +91,15 @@ class _Chains:
 
         # A group's draws depend on that group alone, yet differ from its neighbours'.
         marks = (
-            _mix(self.groups.places()[:, None] * is_gap.shape[1] + np.arange(is_gap.shape[1]))
+            mix(self.groups.places()[:, None] * is_gap.shape[1] + np.arange(is_gap.shape[1]))
             * is_gap
         )
-        self.keys = _mix(
-            self.groups.sum(marks.sum(axis=1)) + _mix(self.groups.sizes + (options["seed"] << 31))
+        self.keys = mix(
+            self.groups.sum(marks.sum(axis=1)) + mix(self.groups.sizes + (options["seed"] << 31))
         )
 
     def run(self, imputation: int) -> Fills:
-        terms, draws = self.terms.copy(), _Draws(_mix(self.keys + np.uint64(imputation)))
+        terms, draws = self.terms.copy(), Draws(mix(self.keys + np.uint64(imputation)))
         donors = [_any_known(column, draws) for column in self.columns]
         for column, chosen in zip(self.columns, donors, strict=True):
             terms[column.gaps, column.terms] = terms[chosen, column.terms]
@@ -138,43 +139,15 @@ def _canonical(rows: Rows, ranks: Array) -> Array:
     return ordering.by_value([*np.nan_to_num(rows.values, nan=np.inf).T, ranks], rows.groups)
 
 
-def _mix(numbers: Array) -> Array:
-    """SplitMix64's scrambling of integers (Steele, Lea and Flood 2014)."""
-    mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
-    return mixed ^ (mixed >> np.uint64(31))
-
-
-class _Draws:
-    """A stream of uniform numbers for each group."""
-
-    def __init__(self, keys: Array) -> None:
-        self._keys = keys
-
-    def of(self, column: _Column) -> Array:
-        """Each group's key for this column's next draws."""
-        self._keys = np.where(column.gap_groups.sizes > 0, _mix(self._keys), self._keys)
-        return self._keys
-
-    def for_gaps(self, column: _Column) -> Array:
-        groups = column.gap_groups
-        return _uniform(groups.repeat(self.of(column)) + groups.places().astype(np.uint64))
-
-
-def _uniform(counters: Array) -> Array:
-    return ((_mix(~counters) >> np.uint64(12)) + 0.5) / 2.0**52
-
-
-def _any_known(column: _Column, draws: _Draws) -> Array:
+def _any_known(column: _Column, draws: Draws) -> Array:
     first, count = (
         column.gap_groups.repeat(each)
         for each in (column.known_groups.starts[:-1], column.known_groups.sizes)
     )
-    return column.known[first + (draws.for_gaps(column) * count).astype(np.int64)]
+    return column.known[first + (draws.for_rows(column.gap_groups) * count).astype(np.int64)]
 
 
-def _coefficients(products: Array, column: _Column, draws: _Draws) -> tuple[Array, Array]:
+def _coefficients(products: Array, column: _Column, draws: Draws) -> tuple[Array, Array]:
     """Least-squares coefficients and a draw: (groups, all terms, the column's terms)."""
     width, own = products.shape[1], column.terms
     is_predictor = np.ones(width, np.bool_)
@@ -190,15 +163,15 @@ def _coefficients(products: Array, column: _Column, draws: _Draws) -> tuple[Arra
 
     # Streams are numbered by a term's place among those that its own group uses.
     keys, outputs = (
-        draws.of(column)[:, None],
+        draws.keys(column.gap_groups)[:, None],
         np.arange(best.shape[2], dtype=np.uint64) << np.uint64(32),
     )
     residual = np.maximum(diagonal[:, own] - (best * moments).sum(axis=1), 0)
     sigma = np.sqrt(
-        residual / chdtri(np.maximum(sizes - used, 1)[:, None], _uniform(keys + outputs))
+        residual / chdtri(np.maximum(sizes - used, 1)[:, None], uniform(keys + outputs))
     )
     places = np.cumsum(is_used, axis=1).astype(np.uint64)
-    noise = ndtri(_uniform((keys + places)[:, :, None] + outputs)) * is_used[:, :, None]
+    noise = ndtri(uniform((keys + places)[:, :, None] + outputs)) * is_used[:, :, None]
     return best, best + np.linalg.solve(np.linalg.cholesky(gram).transpose(0, 2, 1), noise) * sigma[
         :, None
     ]
@@ -214,7 +187,7 @@ def _predict(terms: Array, coefficients: Array, groups: Groups) -> Array:
     return np.column_stack(outputs)
 
 
-def _by_match(known: Array, column: _Column, expected: Array, draws: _Draws) -> Array:
+def _by_match(known: Array, column: _Column, expected: Array, draws: Draws) -> Array:
     """One of the donors whose predictions are nearest, at random.
 
     Each donor has a weight for the whole draw, as in the Bayesian bootstrap (Rubin 1981). Without
@@ -224,10 +197,8 @@ def _by_match(known: Array, column: _Column, expected: Array, draws: _Draws) -> 
     all the tied donors, where otherwise the same five would give every value.
     """
     groups, gaps = column.known_groups, column.gap_groups
-    keys = draws.of(column)
-    known = known.round(7) + 1e-8 * _uniform(
-        groups.repeat(keys) + groups.places().astype(np.uint64)
-    )
+    keys = draws.keys(column.gap_groups)
+    known = known.round(7) + 1e-8 * uniform(groups.repeat(keys) + groups.places().astype(np.uint64))
     expected = expected.round(7)
     order = groups.argsort(known)
     ordered, owners = known[order], gaps.repeat(np.arange(len(gaps)))
@@ -241,11 +212,13 @@ def _by_match(known: Array, column: _Column, expected: Array, draws: _Draws) -> 
         - groups.search(ordered, owners, nearest - 1e-8)
         > _MATCHES
     )
-    expected = np.where(is_tied, nearest.round(7), expected) + 1e-8 * draws.for_gaps(column)
+    expected = np.where(is_tied, nearest.round(7), expected) + 1e-8 * draws.for_rows(
+        column.gap_groups
+    )
 
     right = groups.search(ordered, owners, expected)
     left, chosen, total = right - 1, right, np.zeros(len(right))
-    donor_keys = gaps.repeat(draws.of(column))
+    donor_keys = gaps.repeat(draws.keys(column.gap_groups))
     for _ in range(_MATCHES):
         to_left = np.where(left >= first, expected - ordered[np.maximum(left, 0)], np.inf)
         to_right = np.where(
@@ -253,15 +226,15 @@ def _by_match(known: Array, column: _Column, expected: Array, draws: _Draws) -> 
         )
         goes_left = to_left <= to_right
         donor = np.where(goes_left, left, right)
-        weight = -np.log(_uniform(donor_keys + (donor - first).astype(np.uint64)))
+        weight = -np.log(uniform(donor_keys + (donor - first).astype(np.uint64)))
         weight *= np.minimum(to_left, to_right) < np.inf
         total += weight
-        chosen = np.where(draws.for_gaps(column) * total < weight, donor, chosen)
+        chosen = np.where(draws.for_rows(column.gap_groups) * total < weight, donor, chosen)
         left, right = left - goes_left, right + ~goes_left
     return column.known[order[chosen]]
 
 
-def _by_share(terms: Array, column: _Column, expected: Array, draws: _Draws) -> Array:
+def _by_share(terms: Array, column: _Column, expected: Array, draws: Draws) -> Array:
     """Any donor of a level that is drawn by its predicted share."""
     groups, width = column.known_groups, expected.shape[1]
     keys = groups.repeat(np.arange(len(groups))) * width + terms[column.known, column.terms].argmax(
@@ -272,10 +245,12 @@ def _by_share(terms: Array, column: _Column, expected: Array, draws: _Draws) -> 
     shares = np.cumsum(
         np.maximum(expected, 1e-9) * (levels.sizes.reshape(-1, width)[owners] > 0), axis=1
     )
-    drawn = owners * width + (shares > (draws.for_gaps(column) * shares[:, -1])[:, None]).argmax(
-        axis=1
-    )
-    places = levels.starts[drawn] + (draws.for_gaps(column) * levels.sizes[drawn]).astype(np.int64)
+    drawn = owners * width + (
+        shares > (draws.for_rows(column.gap_groups) * shares[:, -1])[:, None]
+    ).argmax(axis=1)
+    places = levels.starts[drawn] + (
+        draws.for_rows(column.gap_groups) * levels.sizes[drawn]
+    ).astype(np.int64)
     return column.known[np.argsort(keys, kind="stable")[places]]
 
 
