@@ -33,7 +33,7 @@ def cluster(rows: Rows, options: Options) -> tuple[Clusters, Array]:
         np.ascontiguousarray(visited[:, ~is_category]),
         visited[:, is_category].astype(np.int64),
     )
-    span = codes.max(initial=0) + 1
+    span = int(codes.max(initial=0)) + 1
     keys, chains = np.unique(cell_keys(codes, groups, span), return_inverse=True)
     run = _Pass(
         numbers,

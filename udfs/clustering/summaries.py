@@ -97,7 +97,7 @@ class Clusters:
     def _keys(self, rows: Rows, is_category: Array) -> tuple[Array, Array]:
         """One number for each (group, column, code): of the tallies, and of the rows' cells."""
         codes, tallies = rows.values[:, is_category].astype(np.int64), self.tallies.values
-        span = max(codes.max(initial=0), tallies[:, 1].max(initial=0)) + 1
+        span = int(max(codes.max(initial=0), tallies[:, 1].max(initial=0))) + 1
         owners = self.tallies.groups.repeat(np.arange(len(self.radii)))
         return (owners * codes.shape[1] + tallies[:, 0]) * span + tallies[:, 1], cell_keys(
             codes, rows.groups, span

@@ -32,7 +32,7 @@ class Levels:
         kinds = Groups.of_sizes(np.bincount(owners, minlength=len(groups)))
         ranks = np.empty(len(keys), np.int64)
         ranks[np.lexsort((-counts, owners))] = kinds.places()
-        examples = np.full((len(groups), min(ranks.max(initial=0) + 1, _LEVELS)), -1)
+        examples = np.full((len(groups), min(int(ranks.max(initial=0)) + 1, _LEVELS)), -1)
         leads = ranks < _LEVELS
         examples[owners[leads], ranks[leads]] = rows[firsts[leads]]
         return cls(
