@@ -33,7 +33,7 @@ def read(
 ) -> duckdb.DuckDBPyRelation:
     """`scored` names the columns whose values must not be in doubt."""
     path = Path(name)
-    if not path.is_file():
+    if not path.is_file() or (arguments.db and not path.suffix):
         try:
             return con.sql(f"FROM {queries.text(queries.named(name))}")
         except (duckdb.CatalogException, duckdb.IOException, duckdb.ParserException):

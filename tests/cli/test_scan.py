@@ -102,3 +102,9 @@ def test_users_text_stays_text(command, tmp_path):
         header, *_, number, formula = csv.reader(file)
     assert (header[1], number[0], formula[:2]) == ("'=x", "-5", ["'=1+\x1b[2J", "-99"])
     assert formula[-1].startswith("'=x -99 is far below")
+
+
+def test_a_table_is_not_hidden_by_a_file_of_its_name(command, path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    path.with_name("t").write_text("x\n1\n")
+    assert "300 rows" in command("scan", "t", "--db", path, "--columns", "x").out
