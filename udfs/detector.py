@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .groups import Array, Groups, Rows
+from .tolerance import TIE
 
 #: The macro's arguments. The adapter adds `categories`, which says for each column whether its
 #: values are category codes, and `ranks`: each fitted row's place in `order_by`, or None.
@@ -34,7 +35,7 @@ class Blame:
     @classmethod
     def largest(cls, contributions: Array, usual: Array, among: str = "") -> "Blame":
         """From two (rows, columns) arrays. Of columns that tie, the first is named."""
-        columns = (contributions >= contributions.max(axis=1, keepdims=True) * (1 - 1e-9)).argmax(
+        columns = (contributions >= contributions.max(axis=1, keepdims=True) * (1 - TIE)).argmax(
             axis=1
         )
         return cls(columns, usual[np.arange(len(usual)), columns], among)

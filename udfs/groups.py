@@ -37,6 +37,10 @@ class Groups:
             return np.broadcast_to(per_group, (self.starts[1], *per_group.shape[1:]))
         return np.repeat(per_group, self.sizes, axis=0)
 
+    def labels(self) -> Array:
+        """Each row's group. The result may be a read-only view."""
+        return self.repeat(np.arange(len(self)))
+
     def places(self) -> Array:
         """Each row's place in its group, from 0."""
         return np.arange(self.starts[-1]) - self.repeat(self.starts[:-1])
@@ -94,7 +98,7 @@ class Groups:
     def occurrences(self, codes: Array, owners: Array, wanted: Array) -> Array:
         """How many rows of group `owners[i]` hold the code `wanted[i]`. Codes count from 0."""
         span = int(max(codes.max(), wanted.max())) + 1
-        keys = np.sort(self.repeat(np.arange(len(self))) * span + codes.astype(np.int64))
+        keys = np.sort(self.labels() * span + codes.astype(np.int64))
         asked = owners * span + wanted.astype(np.int64)
         return np.searchsorted(keys, asked, "right") - np.searchsorted(keys, asked, "left")
 
@@ -103,9 +107,7 @@ class Groups:
         if len(self) == 1:
             return np.searchsorted(ordered, wanted)
         # Complex numbers sort by one part and then the other.
-        return np.searchsorted(
-            self.repeat(np.arange(len(self))) + 1j * ordered, owners + 1j * wanted
-        )
+        return np.searchsorted(self.labels() + 1j * ordered, owners + 1j * wanted)
 
     def matrices(self) -> Iterator[Array]:
         """Row numbers, as one (groups, size) matrix for each size: at most sqrt(2n) of them."""

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..detector import Options
-from ..groups import Array, Groups, Rows
+from ..groups import Array, Rows
 from ..imputer import Imputer
 from . import scaling
 from .table import Table
@@ -94,7 +94,7 @@ def scaled(fitted: Table, other: Table, method: str) -> tuple[Array, Array, Rows
 
 def _within(table: Table, is_chosen: Array) -> tuple[Array, Table]:
     rows = np.flatnonzero(table.groups.repeat(is_chosen))
-    return rows, table.select(rows, Groups.of_sizes(table.groups.sizes[is_chosen]))
+    return rows, table.select(rows, is_chosen)
 
 
 def _finite(table: Table, index: int, is_chosen: Array) -> tuple[Array, Table]:
@@ -108,7 +108,7 @@ def _finite(table: Table, index: int, is_chosen: Array) -> tuple[Array, Table]:
         rests=rests,
         ranks=None,
     )
-    return rows, column.select(rows, Groups.of_sizes(table.groups.select(rows).sizes[is_chosen]))
+    return rows, column.select(rows, is_chosen)
 
 
 def _lists(cells: Array, is_null: Array) -> pa.Array:

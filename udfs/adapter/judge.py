@@ -33,7 +33,7 @@ class _Usable:
     def within(self, chosen: Array) -> tuple[Array, Table]:
         """The row numbers of the chosen groups, and a table of those groups alone."""
         rows = self.rows if chosen.all() else self.rows[np.repeat(chosen, self.sizes)]
-        return rows, self.table.select(rows, Groups.of_sizes(self.sizes[chosen]))
+        return rows, self.table.select(rows, chosen)
 
 
 def judge(options: Options, source: Table, baseline: Table | None = None) -> Verdicts:

@@ -60,7 +60,7 @@ class Repeated:
         )
 
     def snap(self, centred: Array, groups: Groups) -> None:
-        keys = groups.repeat(np.arange(len(groups))) + 1j * np.clip(centred, -1e307, 1e307)
+        keys = groups.labels() + 1j * np.clip(centred, -1e307, 1e307)
         above = np.searchsorted(self.keys, keys)
         for near in (np.maximum(above - 1, 0), np.minimum(above, len(self.keys) - 1)):
             gaps = self.keys[near] - keys

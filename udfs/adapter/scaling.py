@@ -6,14 +6,13 @@ import numpy as np
 
 from .. import parallel
 from ..groups import Array, Groups, Rows
+from ..tolerance import SD_PER_MEAN_DEVIATION
 from . import noise
 from .table import Table
 
 #: Scaled values stay in this range, where their squared differences neither overflow nor vanish.
 _SMALLEST, _LARGEST = 1e-130, 1e150
 _MICROSECONDS = 1e6
-#: A normal distribution's standard deviation, in mean absolute deviations.
-_SD_PER_MEAN_DEVIATION = 1.2533
 
 
 @dataclass(frozen=True)
@@ -114,4 +113,4 @@ def _spread(ordered: Array, groups: Groups, extent: Array, method: str) -> Array
         shares *= shares
         return extent * np.sqrt(groups.sum(shares) / np.maximum(groups.sizes - 1, 1))
     mean_deviation = extent * groups.mean(np.abs(shares))
-    return np.where(quartile_range > 0, quartile_range, _SD_PER_MEAN_DEVIATION * mean_deviation)
+    return np.where(quartile_range > 0, quartile_range, SD_PER_MEAN_DEVIATION * mean_deviation)

@@ -30,8 +30,9 @@ class Table:
     rests: Array | None  # (d, n), unless all are 0
     ranks: Array | None  # (n,) places in `order_by`, if that is given
 
-    def select(self, rows: Array, groups: Groups) -> "Table":
-        """These ascending row numbers, divided among these groups."""
+    def select(self, rows: Array, is_chosen: Array) -> "Table":
+        """The chosen groups alone, holding these ascending row numbers, which all lie in them."""
+        groups = Groups.of_sizes(self.groups.select(rows).sizes[is_chosen])
         if len(rows) == len(self.ids):
             return replace(self, groups=groups)
         rests = None if self.rests is None else self.rests[:, rows]

@@ -10,7 +10,7 @@ from .. import ordering
 from ..detector import Blame, Detector, Fit, Model, Options, Scores
 from ..fences import fence
 from ..groups import Array, Groups, Rows
-from ..tolerance import NEGLIGIBLE
+from ..tolerance import NEGLIGIBLE, SD_PER_MEAN_DEVIATION
 from . import lloyd
 from .labels import numbered
 
@@ -48,7 +48,7 @@ def fit(rows: Rows, options: Options) -> Fit:
     members = Groups.of_sizes(np.bincount(labels))
     by_cluster = distances[np.argsort(labels.astype(np.min_scalar_type(len(sizes))), kind="stable")]
     median = members.median(by_cluster)
-    typical = np.where(median > 0, median, 1.2533 * members.mean(by_cluster))
+    typical = np.where(median > 0, median, SD_PER_MEAN_DEVIATION * members.mean(by_cluster))
     model = {
         "centres": centres,
         "sizes": Rows(sizes, centres.groups),

@@ -19,7 +19,7 @@ def cluster(rows: Rows, options: Options) -> tuple[Clusters, Array]:
     groups, is_category = rows.groups, options["categories"]
     by_value, copies = ordering.copies(rows.values.T, groups)
     distinct = np.empty(len(by_value), np.int64)
-    distinct[by_value] = copies.repeat(np.arange(len(copies)))
+    distinct[by_value] = copies.labels()
     order = by_value[ordering.shuffle(groups, options["seed"])]
     radii = np.full(
         len(groups),
@@ -98,7 +98,7 @@ class _Pass:
             np.zeros(len(radii), np.int64),
             np.zeros((self.chains.size, 3), np.int64),
         )
-        owners = np.array(self.groups.repeat(np.arange(len(radii))))
+        owners = np.array(self.groups.labels())
         given = (
             self.numbers,
             self.chains,

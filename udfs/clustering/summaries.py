@@ -52,7 +52,7 @@ class Clusters:
         factors, nearest = np.empty(len(rows.values)), np.empty(len(rows.values), np.int64)
         given = (
             *self._kernel_input(rows, is_category),
-            np.array(rows.groups.repeat(np.arange(len(self.radii)))),
+            np.array(rows.groups.labels()),
         )
         parallel.each(
             lambda span: _measure(
@@ -66,7 +66,7 @@ class Clusters:
         """Each cluster's size-weighted mean distance to the others, given the fitted rows."""
         factors = np.empty(len(self.centroids))
         members = np.argsort(labels, kind="stable"), Groups.of_sizes(self.sizes.values).starts
-        owners = np.array(self.sizes.groups.repeat(np.arange(len(self.radii))))
+        owners = np.array(self.sizes.groups.labels())
         given = *self._kernel_input(rows, is_category)[1:], owners, *members
         parallel.each(
             lambda span: _between(
@@ -79,7 +79,7 @@ class Clusters:
     def blame(self, rows: Rows, chosen: Array, is_category: Array) -> Blame:
         """The column in which a row differs most from its whole group."""
         asked = rows.select(chosen)
-        owners = asked.groups.repeat(np.arange(len(self.radii)))
+        owners = asked.groups.labels()
         differences = np.abs(asked.values - self.medians[owners])
         keys, wanted = self._keys(asked, is_category)
         before = np.append(0, np.cumsum(self.tallies.values[:, 3]))
@@ -98,7 +98,7 @@ class Clusters:
         """One number for each (group, column, code): of the tallies, and of the rows' cells."""
         codes, tallies = rows.values[:, is_category].astype(np.int64), self.tallies.values
         span = int(max(codes.max(initial=0), tallies[:, 1].max(initial=0))) + 1
-        owners = self.tallies.groups.repeat(np.arange(len(self.radii)))
+        owners = self.tallies.groups.labels()
         return (owners * codes.shape[1] + tallies[:, 0]) * span + tallies[:, 1], cell_keys(
             codes, rows.groups, span
         )
@@ -114,7 +114,7 @@ class Clusters:
 
 
 def cell_keys(codes: Array, groups: Groups, span: int) -> Array:
-    owners = groups.repeat(np.arange(len(groups)))
+    owners = groups.labels()
     return (owners[:, None] * codes.shape[1] + np.arange(codes.shape[1])) * span + codes
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from ..detector import Detector, Fit, Model, Options, Scores, own_units_if
 from ..fences import far_fence
 from ..groups import Array, Rows
-from ..statistical.moments import mean_and_sd
+from ..statistical.moments import mean_and_sd, rows_to_reach
 from .one_pass import cluster
 from .summaries import Clusters
 
@@ -24,9 +24,8 @@ def score(model: Model, rows: Rows, options: Options) -> Scores:
 
 
 def needed(options: Options) -> int:
-    """Among n rows, no score is more than (n - 1) / √n deviations above the mean."""
     beta = 0 if options["baseline"] else options["beta"] or 0
-    return max(4, int(min((beta + (beta * beta + 4) ** 0.5) / 2, 1e6) ** 2) + 1)
+    return max(4, rows_to_reach(beta))
 
 
 def _scores(

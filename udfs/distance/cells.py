@@ -37,7 +37,7 @@ def count(fitted: Rows, queries: Rows, radii: Array, limits: Array, manhattan: b
     sides = np.maximum(radii / (2 * (width if manhattan else np.sqrt(width))), 1e-140)
     grid = _Grid(fitted, sides)
     asked = grid if queries is fitted else _Grid(queries, sides)
-    owners = np.array(asked.groups.repeat(np.arange(len(radii))))
+    owners = np.array(asked.groups.labels())
     counts = np.zeros(len(queries.values), np.int64)
     given = (
         *grid.arrays,

@@ -45,7 +45,7 @@ class Levels:
     def find(self, codes: Array, groups: Groups) -> Array:
         """Each row's level, or -1 for a gap or a category that its group's fitted rows lack."""
         known = np.nan_to_num(np.minimum(codes, self.span - 1), nan=self.span - 1).astype(np.int64)
-        wanted = groups.repeat(np.arange(len(groups))) * self.span + known
+        wanted = groups.labels() * self.span + known
         places = np.searchsorted(self.keys, wanted)
         return np.where(self.keys[places] == wanted, self.levels[places], -1)
 

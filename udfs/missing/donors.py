@@ -67,7 +67,7 @@ def _fill(
     asked = build(
         Rows(np.nan_to_num(recipients.values, nan=_GAP), recipients.groups)
     )  # Copies share a search.
-    owners = np.array(asked.groups.repeat(np.arange(len(asked.groups))))
+    owners = np.array(asked.groups.labels())
     means, chosen = np.empty(len(owners)), np.full(len(owners), -1)
     given = *index, first_pattern, is_pure, asked.points, owners, *measure, means, chosen
     codes = int(index[1].max()) + 1 if measure[1][target] == 1 else 0
@@ -100,7 +100,7 @@ def _patterns(fitted: Rows) -> tuple[Array, Groups, Array, Array]:
     gaps = np.packbits(np.isnan(fitted.values), axis=1).T
     order, runs = ordering.copies(gaps, fitted.groups)
     is_frequent = runs.repeat(runs.sizes >= _FREQUENT)
-    run_of_row = np.where(is_frequent, runs.repeat(np.arange(len(runs))), -1)
+    run_of_row = np.where(is_frequent, runs.labels(), -1)
     rare_first, runs = ordering.copies([run_of_row], fitted.groups)
     first_run = np.searchsorted(runs.starts, fitted.groups.starts)
     return order[rare_first], runs, first_run, is_frequent[rare_first[runs.starts[:-1]]]

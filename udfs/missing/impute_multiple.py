@@ -54,9 +54,7 @@ class _Chains:
         is_gap = np.isnan(fitted.values[self.origin])
         if rows is not fitted:
             order = _canonical(rows, ranks)
-            owners = np.concatenate(
-                [each.groups.repeat(np.arange(len(each.groups))) for each in (fitted, rows)]
-            )
+            owners = np.concatenate([each.groups.labels() for each in (fitted, rows)])
             merged = np.argsort(owners, kind="stable")
             self.groups, self.is_fitted = (
                 Groups(fitted.groups.starts + rows.groups.starts),
@@ -201,7 +199,7 @@ def _by_match(known: Array, column: _Column, expected: Array, draws: Draws) -> A
     known = known.round(7) + 1e-8 * uniform(groups.repeat(keys) + groups.places().astype(np.uint64))
     expected = expected.round(7)
     order = groups.argsort(known)
-    ordered, owners = known[order], gaps.repeat(np.arange(len(gaps)))
+    ordered, owners = known[order], gaps.labels()
     first, end = groups.starts[owners], groups.starts[owners + 1]
 
     above = groups.search(ordered, owners, expected)
@@ -237,11 +235,9 @@ def _by_match(known: Array, column: _Column, expected: Array, draws: Draws) -> A
 def _by_share(terms: Array, column: _Column, expected: Array, draws: Draws) -> Array:
     """Any donor of a level that is drawn by its predicted share."""
     groups, width = column.known_groups, expected.shape[1]
-    keys = groups.repeat(np.arange(len(groups))) * width + terms[column.known, column.terms].argmax(
-        axis=1
-    )
+    keys = groups.labels() * width + terms[column.known, column.terms].argmax(axis=1)
     levels = Groups.of_sizes(np.bincount(keys, minlength=len(groups) * width))
-    owners = column.gap_groups.repeat(np.arange(len(groups)))
+    owners = column.gap_groups.labels()
     shares = np.cumsum(
         np.maximum(expected, 1e-9) * (levels.sizes.reshape(-1, width)[owners] > 0), axis=1
     )

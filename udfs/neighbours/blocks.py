@@ -20,7 +20,7 @@ _MIN_TASKS = 16
 
 def cut(groups: Groups, *per_group: Array) -> Array:
     blocks = Groups.of_sizes(-(-groups.sizes // lanes.WIDTH))
-    roots = blocks.repeat(np.arange(len(groups)))
+    roots = blocks.labels()
     first = groups.starts[roots] + lanes.WIDTH * blocks.places()
     last = np.minimum(first + lanes.WIDTH, groups.starts[roots + 1])
     return np.stack([first, last, roots, *(field[roots] for field in per_group)], axis=1)

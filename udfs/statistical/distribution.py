@@ -7,7 +7,7 @@ from scipy.special import gammaln, log_ndtr, ndtri, pdtr, pdtrc, xlogy
 
 from ..detector import Detector, Domain, Fit, Model, Options, Scores, per_group
 from ..groups import Array, Rows
-from .moments import explainer, mean_and_sd, z_scores
+from .moments import explainer, mean_and_sd, rows_to_reach, z_scores
 
 _DOMAINS = {
     "lognormal": Domain(lambda x: x > 0, "is not positive, as a log-normal value must be"),
@@ -18,7 +18,6 @@ _DOMAINS = {
 
 
 def needed(options: Options) -> int:
-    """Among n rows no z passes (n - 1) / √n."""
     if options["baseline"] or options["top"] or options["family"] == "poisson":
         return 2 if options["baseline"] else 3
     alpha = (
@@ -26,8 +25,7 @@ def needed(options: Options) -> int:
         if options["threshold"] is None
         else math.exp(-max(options["threshold"], 0))
     )
-    z = min(-ndtri(alpha / 2), 1e6)
-    return max(2, math.floor(((z + math.sqrt(z * z + 4)) / 2) ** 2) + 1)
+    return rows_to_reach(-ndtri(alpha / 2))
 
 
 def fit(rows: Rows, options: Options) -> Fit:

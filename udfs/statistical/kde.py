@@ -41,7 +41,7 @@ def fit(rows: Rows, options: Options) -> Fit:
         else _silverman(rows)
     )
     near = Neighbourhood.within(_in_bandwidths(rows, widths), options)
-    scores = _scores(near, widths)
+    scores = _scores(near, widths, rows.groups)
     return Fit(
         near.model() | per_group(bandwidth=widths),
         scores,
@@ -74,7 +74,7 @@ def _silverman(rows: Rows) -> Array:
     )
 
 
-def _scores(near: Neighbourhood, widths: Array, scored: Groups | None = None) -> Scores:
+def _scores(near: Neighbourhood, widths: Array, scored: Groups) -> Scores:
     tree, queries, width = near.tree, near.queries, near.tree.points.shape[1]
     sizes = tree.groups.sum(tree.weights.astype(np.int64))
     reach = 2 * np.log(sizes / _SKIPPED)
@@ -96,11 +96,10 @@ def _scores(near: Neighbourhood, widths: Array, scored: Groups | None = None) ->
 
     volume = np.log(sizes - near.is_own) + width * np.log(widths * np.sqrt(2 * np.pi))
     scores = near.scores(queries.groups.repeat(volume) - log_sums)
-    rows = scored or Groups.of_sizes(sizes)
 
     def explain(chosen: Array) -> Blame:
         blame = scores.explain(chosen)
-        return replace(blame, usual=blame.usual * widths[rows.owners(chosen)])
+        return replace(blame, usual=blame.usual * widths[scored.owners(chosen)])
 
     return replace(scores, explain=explain)
 

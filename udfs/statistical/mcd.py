@@ -7,7 +7,7 @@ import numpy as np
 from .. import parallel
 from ..groups import Array, Rows
 from ..jit import helper, kernel
-from ..tolerance import TIE
+from ..tolerance import SD_PER_MEAN_DEVIATION, TIE
 
 #: A column whose variance, given the columns before it, is under this share of its own is singular.
 _SINGULAR = 1e-12
@@ -189,7 +189,7 @@ def _estimate(
         if not variance:
             for row in range(len(rows)):
                 variance += abs(_residual(rows, row, centre, whitening, a))
-            variance = (1.2533 * variance / len(rows)) ** 2
+            variance = (SD_PER_MEAN_DEVIATION * variance / len(rows)) ** 2
         rank += variance > moments[a, a]
         for b in range(a + 1):
             whitening[a, b] /= np.sqrt(

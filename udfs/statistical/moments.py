@@ -18,6 +18,11 @@ def mean_and_sd(rows: Rows) -> tuple[Array, Array]:
     return mean, np.sqrt(squares / np.maximum(groups.sizes - 1, 1)[:, None])
 
 
+def rows_to_reach(z: float) -> int:
+    """The fewest rows in which a z-score can pass this: among n, none passes (n - 1) / √n."""
+    return int(min((z + (z * z + 4) ** 0.5) / 2, 1e6) ** 2) + 1
+
+
 def z_scores(rows: Rows, mean: Array, sd: Array) -> Array:
     """Absolute values. Any gap from a constant is infinitely many deviations."""
     gaps = np.abs(rows.values - rows.groups.repeat(mean))
