@@ -25,8 +25,13 @@ CREATE MACRO outlier._or_estimate(x, estimate, name) AS
                            'mean or median needs cannot hold. Cast it to DOUBLE first, or use the mode.'))
     END;
 
--- x, or in its place a value that may come from a baseline's column of another type.
-CREATE MACRO outlier._or_copy(x, copy) AS coalesce(x, TRY(cast_to_type(copy, x)));
+-- x, or in its place a value that may come from a baseline's column of another type. A value that
+-- an exact type would have to round, such as 2.5 for an INTEGER, was never observed, and is not
+-- used.
+CREATE MACRO outlier._or_copy(x, copy) AS coalesce(x,
+    CASE WHEN typeof(x) = typeof(copy) OR outlier._noise(x) > 0
+           OR TRY(cast_to_type(cast_to_type(copy, x), copy)) = copy
+         THEN TRY(cast_to_type(copy, x)) END);
 
 -- `estimate` is an aggregate of a numeric column, {x}. Categories, and all columns if there is
 -- no `estimate`, get their most frequent value, and the least of those that tie.

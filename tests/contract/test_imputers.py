@@ -110,6 +110,13 @@ def test_a_baseline_alone_gives_the_values(db, impute):
     assert (result["y"][1:], result["c"]) == ([1, 1, None], ["new", "old", "new", "new"])
 
 
+@pytest.mark.parametrize("value", [2.5, 3.0])
+def test_a_baselines_value_is_not_rounded_into_an_integer_column(db, impute, value):
+    db.table("past", x=[1, 2, 3], y=[value] * 3)
+    db.table(x=[1, 2], y=[1, None])
+    assert impute(["x", "y"], baseline="past")["y"][1] in ((None, 2.5) if value == 2.5 else (3,))
+
+
 def test_empty_and_complete_tables(db, impute):
     db.table(x=[1.0, 2.0], y=["a", "b"])
     assert impute(["x", "y"])["imputed_columns"] == [[], []]
