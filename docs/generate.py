@@ -12,6 +12,7 @@ ROOT = Path(__file__).parent.parent
 
 #: Every family, in the order of the reference.
 FAMILIES = {
+    "default": "The default",
     "normalise": "Normalising",
     "missing": "Missing data",
     "rules": "Statistical rules",
@@ -20,13 +21,18 @@ FAMILIES = {
     "density": "Density",
     "clustering": "Clustering",
     "other": "Other families",
-    "models": "Listing",
+    "context": "Ordered and located",
+    "audit": "Audits",
+    "models": "Models and checks",
 }
 PYTHON_TYPES = {
     "table": "Table",
     "columns": "Names",
+    "columns_if_given": "Names",
     "names": "Names",
     "name": "str",
+    "name_if_given": "str",
+    "levels": "Sequence[Names] | str",
     "number_or_name": "float | str",
     "codes": "object",
     "count": "int",

@@ -5,55 +5,104 @@ that registered it is freed. Numba and SciPy are imported by the first call, not
 """
 
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
+from . import calls
 from .interrupts import watching
 
 Column: TypeAlias = pa.ChunkedArray
 
+_log = logging.getLogger("outlier_db")
+
 
 @contextmanager
-def _batch(
-    call: Column, threads: Column, source: Column, baseline: Column
-) -> Iterator[tuple[Any, ...]]:
-    """The options, and the tables of a batch of peer groups; see sql/core/bridge.sql."""
+def _running(threads: Column) -> Iterator[None]:
     with watching() as interrupted:
         from .udfs import parallel
-        from .udfs.adapter import table
 
-        options = json.loads(call[0].as_py())
-        tables = table.read(source, baseline) if options["baseline"] else table.read(source)
         with parallel.running(threads[0].as_py(), interrupted):
-            yield options, *tables
+            yield
 
 
-def detect(call: Column, threads: Column, source: Column, baseline: Column) -> pa.Array:
-    from .udfs.adapter.judge import judge
-
-    with _batch(call, threads, source, baseline) as (options, *tables):
-        return judge(options, *tables).to_arrow("subset" in options["traits"])
-
-
-def fill(call: Column, threads: Column, source: Column, baseline: Column) -> pa.Array:
-    from .udfs.adapter.fill import fill
-
-    with _batch(call, threads, source, baseline) as given:
-        return fill(*given)
+def _options(call: Column, choice: Column) -> dict[str, Any]:
+    """See _udf_arguments in sql/core/bridge.sql."""
+    options = json.loads(call[0].as_py())
+    named = options["columns"]
+    return options | {"columns": named or chosen(choice[0].as_py()), "chosen": not named}
 
 
-def mcar(call: Column, threads: Column, source: Column, baseline: Column) -> pa.Array:
-    from .udfs.adapter.fill import scaled
-    from .udfs.missing.mcar_test import test
+def chosen(choice: list[dict[str, Any]]) -> list[str]:
+    """The columns to use, given the rows of `detect_columns`."""
+    used = [each["column_name"] for each in choice if each["is_used"]]
+    others = [f"{each['column_name']} {each['reason']}" for each in choice if not each["is_used"]]
+    if not used:
+        raise ValueError(f"detect found no column to use: {'; '.join(others)}. Name the columns.")
+    _log.info("detect uses %s. Passed over: %s", ", ".join(used), "; ".join(others) or "none")
+    return used
 
-    with _batch(call, threads, source, baseline) as (_, table):
+
+def _tables(options: dict[str, Any], source: Column, baseline: Column) -> tuple[Any, Any]:
+    from .udfs.adapter.table import Packed, read
+
+    past = Packed(baseline) if options["baseline"] else None
+    return read(Packed(source), past, options["columns"], options["others"])
+
+
+def detect(
+    call: Column, threads: Column, source: Column, baseline: Column, choice: Column
+) -> pa.Array:
+    with _running(threads):
+        from .udfs.adapter.judge import judge
+
+        options = _options(call, choice)
+        return judge(options, *_tables(options, source, baseline)).to_arrow()
+
+
+def fill(
+    call: Column, threads: Column, source: Column, baseline: Column, choice: Column
+) -> pa.Array:
+    with _running(threads):
+        from .udfs.adapter.fill import fill
+
+        options = _options(call, choice)
+        return fill(options, *_tables(options, source, baseline))
+
+
+def mcar(
+    call: Column, threads: Column, source: Column, baseline: Column, choice: Column
+) -> pa.Array:
+    with _running(threads):
+        from .udfs.adapter.fill import scaled
+        from .udfs.missing.mcar_test import test
+
+        table, _ = _tables(_options(call, choice), source, baseline)
         fields = test(scaled(table, table, "zscore")[2])
     return pa.StructArray.from_arrays(
         [pa.array(each, from_pandas=True) for each in fields.values()], list(fields)
     )
+
+
+def fit(call: Column, threads: Column, source: Column, _: Column, choice: Column) -> pa.Array:
+    with _running(threads):
+        from .udfs.adapter import models, table
+
+        return models.fit(calls.for_fit(_options(call, choice)), table.Packed(source))
+
+
+def score(
+    call: Column, threads: Column, source: Column, model: Column, copies: Column, about: Column
+) -> pa.Array:
+    with _running(threads):
+        from .udfs.adapter import models, storage, table
+
+        options = calls.for_score(json.loads(call[0].as_py()), about[0].as_py())
+        stored = storage.of_groups(model.to_pylist(), copies.to_pylist())
+        return models.score(options, table.Packed(source), stored).to_arrow(in_step=True)
 
 
 def t_quantile(freedom: Column, share: Column) -> pa.Array:
@@ -62,12 +111,18 @@ def t_quantile(freedom: Column, share: Column) -> pa.Array:
     return pa.array(stdtrit(freedom.to_numpy(), share.to_numpy()), from_pandas=True)
 
 
+_VERDICTS = (
+    "STRUCT(__outlier_id BIGINT, __outlier_score DOUBLE, __outlier_flag BOOLEAN,"
+    " __outlier_column VARCHAR, __outlier_reason VARCHAR, __outlier_outlier_cluster INTEGER)[]"
+)
 #: Each UDF's name in SQL, its function and its return type.
 UDFS: dict[str, tuple[Any, Any]] = {
-    "__outlier_detect": (
-        detect,
-        "STRUCT(__outlier_id BIGINT, __outlier_score DOUBLE, __outlier_flag BOOLEAN,"
-        " __outlier_column VARCHAR, __outlier_reason VARCHAR, __outlier_cluster INTEGER)[]",
+    "__outlier_detect": (detect, _VERDICTS),
+    "__outlier_score": (score, _VERDICTS),
+    "__outlier_fit": (
+        fit,
+        "STRUCT(method VARCHAR, options VARCHAR, columns VARCHAR[], row_count BIGINT,"
+        " format_version INTEGER, model BLOB)",
     ),
     "__outlier_fill": (
         fill,

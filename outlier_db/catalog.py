@@ -2,7 +2,8 @@
 
 The files are DuckDB SQL with three shorthands, which this module expands:
 
-- `@name` in a signature stands for a bundle of options from `options.sql`.
+- `@name` in a signature stands for a bundle of options from `options.sql`, and `@methods` for
+  `method` and the options of every detector that can be stored.
 - `@call` in a body is a struct of the function's name, its traits and its arguments, checked.
 - `$sql$ ... ${expression} ... $sql$` is text with the expressions' values put in. Between
   them may stand `${if condition} ... ${else} ... ${end}`.
@@ -10,7 +11,7 @@ The files are DuckDB SQL with three shorthands, which this module expands:
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -28,8 +29,7 @@ _TRAITS = re.compile(r"\n*^Traits: (.+)$", re.M)
 
 #: What the wrappers read in `@call` where a function does not take the option.
 _ABSENT = {
-    "per": "[]::VARCHAR[]",
-    "order_by": "[]::VARCHAR[]",
+    **dict.fromkeys(["columns", "per", "order_by", "others", "missing"], "[]::VARCHAR[]"),
     "baseline": "NULL::VARCHAR",
     "threshold": "NULL::DOUBLE",
     "top": "NULL::INTEGER",
@@ -76,6 +76,13 @@ class Function:
     def signature(self) -> str:
         return f"{self.name}({', '.join(map(str, self.options))})"
 
+    @property
+    def is_storable(self) -> bool:
+        """Whether `fit` takes it as its method."""
+        has_baseline = any(option.name == "baseline" for option in self.options)
+        is_numbers = self.runs_as == "python" and "labelled" not in self.traits
+        return self.kind == "detector" and has_baseline and is_numbers
+
 
 @dataclass(frozen=True)
 class Macro:
@@ -92,11 +99,7 @@ def functions() -> dict[str, Function]:
 @cache
 def macros() -> tuple[Macro, ...]:
     """Every macro, each after those that it calls."""
-    found = [
-        _macro(path.parent.name, match["header"], match["text"])
-        for path in sorted(_FOLDER.glob("*/*.sql"))
-        for match in _STATEMENT.finditer(path.read_text(encoding="utf-8"))
-    ]
+    found = [_macro(*statement) for statement in _statements()]
     listing = ", ".join(_listed(macro.function) for macro in found if macro.function)
     by_name = {macro.name: macro for macro in found}
     ordered: dict[str, Macro] = {}
@@ -114,6 +117,17 @@ def macros() -> tuple[Macro, ...]:
     return tuple(ordered.values())
 
 
+@cache
+def _statements() -> list[tuple[str, str, str]]:
+    """Each one's family, header and text."""
+    return [
+        (path.parent.name, match["header"], match["text"])
+        for path in sorted(_FOLDER.glob("*/*.sql"))
+        for match in _STATEMENT.finditer(path.read_text(encoding="utf-8"))
+    ]
+
+
+@cache
 def _macro(family: str, header: str, text: str) -> Macro:
     text = _TEMPLATE.sub(_concatenation, text)
     public = _PUBLIC.match(text)
@@ -146,12 +160,27 @@ def _macro(family: str, header: str, text: str) -> Macro:
 
 def _options(lines: str) -> Iterator[Option]:
     for line in filter(None, map(str.strip, lines.splitlines())):
-        if line.startswith("@"):
+        if line == "@methods":
+            yield from _method_options()
+        elif line.startswith("@"):
             yield from _options(_bundles()[line[1:]])
         elif option := _OPTION.fullmatch(line):
             yield Option(*option.groups())
         else:
             raise ValueError(f"An option reads `name := default, -- [check] Help.`, not `{line}`")
+
+
+def _method_options() -> Iterator[Option]:
+    found = [_macro(*each).function for each in _statements() if "@methods" not in each[2]]
+    detectors = [each for each in found if each and each.kind == "detector"]
+    names = "|".join(sorted(each.name for each in detectors))
+    yield Option("method", "'detect'", names, "The detector.")
+    seen = {"source", "columns", *_ABSENT}
+    seen.remove("order_by")
+    for option in (option for each in detectors if each.is_storable for option in each.options):
+        if option.name not in seen:
+            seen.add(option.name)
+            yield replace(option, default="NULL", help="As the method takes it.")
 
 
 @cache

@@ -10,6 +10,12 @@ Table: TypeAlias = Any
 Names: TypeAlias = str | Sequence[str]
 
 class Methods:
+    def benford(self, source: Table, columns: Names, digits: Literal['first', 'second', 'first_two'] = 'first', sign: Literal['positive', 'negative', 'both'] = 'positive', min_rows: int | None = None, per: Names | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Tests whether the leading digits of amounts follow Benford's law."""
+    def benford_digits(self, source: Table, columns: Names, digits: Literal['first', 'second', 'first_two'] = 'first', sign: Literal['positive', 'negative', 'both'] = 'positive', per: Names | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Counts the leading digits of amounts, beside what Benford's law expects."""
+    def unit_price(self, source: Table, value: str, quantity: str, peers: Sequence[Names] | str | None = None, min_peers: int = 30, entity: str | None = None, rate: float | str | None = None, side: Literal['both', 'low', 'high'] = 'low', min_deviation: float = 0.25, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Compares each row's price for a unit with that of its closest peers, and says what is at risk."""
     def cbod(self, source: Table, columns: Names, radius: float | None = None, order_by: Names | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, seed: int = 0) -> DuckDBPyRelation:
         """Whole clusters that lie far from the others, in a one-pass clustering of numbers and categories."""
     def connectivity(self, source: Table, columns: Names, k: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
@@ -20,6 +26,10 @@ class Methods:
         """Distance to the nearest k-means centre."""
     def tod(self, source: Table, columns: Names, radius: float | None = None, order_by: Names | None = None, beta: float | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, seed: int = 0) -> DuckDBPyRelation:
         """A row's mean distance to all clusters of a one-pass clustering of numbers and categories."""
+    def detect(self, source: Table, columns: Names | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, seed: int = 0) -> DuckDBPyRelation:
+        """The default: an ensemble for numbers, dates, categories and NULLs together, with nothing to tune."""
+    def detect_columns(self, source: Table, per: Names | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Says which columns `detect` uses when it is given none, and why it passes over the others."""
     def lof(self, source: Table, columns: Names, k: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
         """Local outlier factor: how much sparser a row's surroundings are than its neighbours'."""
     def relative_density(self, source: Table, columns: Names, k: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore', metric: Literal['euclidean', 'manhattan'] = 'euclidean') -> DuckDBPyRelation:
@@ -54,12 +64,30 @@ class Methods:
         """Little's test of whether values are missing completely at random."""
     def pool(self, source: Table, estimate: str = 'estimate', standard_error: str = 'standard_error', df: float | str | None = None, confidence: float = 0.95, per: Names | None = None) -> DuckDBPyRelation:
         """Combines one estimate from each imputed table into one, by Rubin's rules."""
+    def evaluate(self, source: Table, label: str, per: Names | None = None, n: int | None = None) -> DuckDBPyRelation:
+        """Measures a detector's result against known labels."""
+    def fit(self, source: Table, columns: Names | None = None, per: Names | None = None, sample: int | None = None, missing: object | None = None, threshold: float | None = None, top: int | None = None, method: Literal['autoencoder', 'cbod', 'connectivity', 'db', 'dbscan', 'depth', 'detect', 'deviation', 'distribution', 'esd', 'hbos', 'histogram', 'iforest', 'iqr', 'kde', 'kmeans', 'knn', 'knn_top', 'lof', 'mahalanobis', 'pauta', 'pca', 'rare_text', 'relative_density', 'robust_zscore', 'supervised', 'tod', 'unit_price', 'zscore'] = 'detect', radius: float | None = None, order_by: Names | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, seed: int | None = None, k: int | None = None, metric: Literal['euclidean', 'manhattan'] | None = None, min_points: int | None = None, clusters: int | None = None, score: Literal['relative', 'distance', 'objective'] | None = None, beta: float | None = None, fraction: float | None = None, algorithm: Literal['auto', 'index', 'nested_loop', 'cell'] | None = None, n: int | None = None, components: int | None = None, directions: int | None = None, trees: int | None = None, family: Literal['normal', 'lognormal', 'poisson'] | None = None, alpha: float | None = None, max_outliers: int | None = None, bandwidth: float | None = None, sigmas: float | None = None) -> DuckDBPyRelation:
+        """Fits a detector, and returns a model that `score` applies later."""
     def functions(self) -> DuckDBPyRelation:
         """Lists every function, with its kind, signature, options and traits."""
+    def score(self, source: Table, columns: Names | None = None, model: Table | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Judges rows by a model from `fit`, just as the method does with a `baseline`."""
     def normalize(self, source: Table, columns: Names, method: Literal['zscore', 'minmax', 'robust', 'sum', 'max'] = 'zscore', per: Names | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
         """Rescales columns in place, as DOUBLE."""
+    def autoencoder(self, source: Table, columns: Names, components: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, seed: int = 0) -> DuckDBPyRelation:
+        """How badly a small neural network with a narrow middle reproduces a row. Needs the `sklearn` extra."""
+    def depth(self, source: Table, columns: Names, directions: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, seed: int = 0) -> DuckDBPyRelation:
+        """Half-space depth: the fewest rows on one side of any line, or plane, through a row."""
     def deviation(self, source: Table, columns: Names, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore') -> DuckDBPyRelation:
         """Sequential exceptions: the rows whose removal smooths the data most."""
+    def iforest(self, source: Table, columns: Names, trees: int = 100, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, seed: int = 0) -> DuckDBPyRelation:
+        """Isolation forest: how few random cuts part a row from the rest."""
+    def pca(self, source: Table, columns: Names, components: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] = 'zscore') -> DuckDBPyRelation:
+        """Distance within and off the principal subspace."""
+    def rare_text(self, source: Table, columns: Names, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """How surprising a string's characters and shape are among its peers."""
+    def supervised(self, source: Table, columns: Names, label: str, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, seed: int = 0) -> DuckDBPyRelation:
+        """The chance that a row is an outlier, learned from past inspections. Needs the `sklearn` extra."""
     def hbos(self, source: Table, columns: Names, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
         """Histogram-based outlier score: how rare each of a row's values is, summed over the columns."""
     def histogram(self, source: Table, columns: Names, bins: int | None = None, edges: Sequence[float] | None = None, min_share: float | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:

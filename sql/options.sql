@@ -62,3 +62,7 @@
 @one_pass
     radius := NULL,    -- [positive] How near a row must be to join a cluster. By default, the mean distance of random pairs of rows plus a quarter of its standard deviation.
     order_by := NULL,  -- [names] Visit the fitted rows in this order, not in a seeded one.
+
+@digits
+    digits := 'first', -- [first|second|first_two] Which digits are tested.
+    sign := 'positive', -- [positive|negative|both] Which amounts are tested. Zero never is.

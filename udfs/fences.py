@@ -22,3 +22,13 @@ def far_fence(scores: Array, groups: Groups) -> Array:
     ordered = groups.sort(scores)
     lower, upper, high = (groups.lower_quantile(ordered, share) for share in (0.25, 0.75, 0.9))
     return np.maximum(upper + 3 * (upper - lower), high)
+
+
+def tail_fence(scores: Array, groups: Groups, reach: float) -> tuple[Array, Array]:
+    """The median, and how far above it to cut: `reach` times the way to the 90th percentile.
+
+    A small group's percentiles are unsure, so its cut lies further out.
+    """
+    ordered = groups.sort(scores)
+    median, high = groups.lower_quantile(ordered, 0.5), groups.lower_quantile(ordered, 0.9)
+    return median, reach * (1 + 10 / groups.sizes) * (high - median)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .jit import kernel
+
 Array = NDArray[Any]
 
 
@@ -71,6 +73,8 @@ class Groups:
         """Sort within each group."""
         if len(self) == 1:
             return np.sort(values)
+        if len(values) and (self.sizes == self.sizes[0]).all():
+            return np.sort(values.reshape(len(self), -1), axis=1).ravel()
         ordered = np.empty_like(values)
         for rows in self.matrices():
             ordered[rows] = np.sort(values[rows], axis=1)
@@ -95,19 +99,13 @@ class Groups:
         below = self.starts[:-1] + whole.astype(np.int64)
         return ordered[below] + part * (ordered[below + (part > 0)] - ordered[below])
 
-    def occurrences(self, codes: Array, owners: Array, wanted: Array) -> Array:
-        """How many rows of group `owners[i]` hold the code `wanted[i]`. Codes count from 0."""
-        span = int(max(codes.max(), wanted.max())) + 1
-        keys = np.sort(self.labels() * span + codes.astype(np.int64))
-        asked = owners * span + wanted.astype(np.int64)
-        return np.searchsorted(keys, asked, "right") - np.searchsorted(keys, asked, "left")
-
     def search(self, ordered: Array, owners: Array, wanted: Array) -> Array:
         """The first row of group `owners[i]` that is not below `wanted[i]`, given sorted groups."""
         if len(self) == 1:
             return np.searchsorted(ordered, wanted)
-        # Complex numbers sort by one part and then the other.
-        return np.searchsorted(self.labels() + 1j * ordered, owners + 1j * wanted)
+        found = np.empty(len(wanted), np.int64)
+        _search(self.starts, *map(np.ascontiguousarray, (ordered, owners, wanted)), found)
+        return found
 
     def matrices(self) -> Iterator[Array]:
         """Row numbers, as one (groups, size) matrix for each size: at most sqrt(2n) of them."""
@@ -130,9 +128,29 @@ class Rows:
             return self
         return Rows(self.values[rows], self.groups.select(rows))
 
+    def at(self, owners: Array, places: Array) -> Array:
+        """The value at `places[i]` in group `owners[i]`; zeros where that is NaN or past its end."""
+        rows = np.where(
+            places < self.groups.sizes[owners],
+            self.groups.starts[owners] + places,
+            len(self.values),
+        )
+        padding = np.zeros((1, *self.values.shape[1:]), self.values.dtype)
+        return np.concatenate((self.values, padding))[rows.astype(np.int64)]
+
     def of(self, is_chosen: Array) -> "Rows":
         """Only the chosen groups."""
         if is_chosen.all():
             return self
         rows = self.groups.repeat(is_chosen)
         return Rows(self.values[rows], Groups.of_sizes(self.groups.sizes[is_chosen]))
+
+
+@kernel
+def _search(starts: Array, ordered: Array, owners: Array, wanted: Array, found: Array) -> None:
+    for query in range(len(wanted)):
+        low, high = starts[owners[query]], starts[owners[query] + 1]
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if ordered[middle] < wanted[query] else (low, middle)
+        found[query] = low

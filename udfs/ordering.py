@@ -47,5 +47,6 @@ def sample(rows: Rows, most: int, seed: int = 0) -> Rows:
     places, sizes, counts = kept.places(), kept.repeat(rows.groups.sizes), kept.repeat(kept.sizes)
     first, last = places * sizes // counts, (places + 1) * sizes // counts
     chosen = first + (np.random.default_rng(seed).random(most)[places] * (last - first)).astype(int)
-    order = by_value(rows.values.T, rows.groups)
+    has_gaps = np.isnan(rows.values).any()
+    order = by_value((np.fmin(rows.values, np.inf) if has_gaps else rows.values).T, rows.groups)
     return Rows(rows.values[order[kept.repeat(rows.groups.starts[:-1]) + chosen]], kept)

@@ -35,6 +35,18 @@ CREATE MACRO outlier._check_columns(option, given) AS
     CASE WHEN len(outlier._as_list(given)) > 0 THEN outlier._check_names(option, given)
          ELSE outlier._refuse(option, given, 'a column name or a list of them') END;
 
+CREATE MACRO outlier._check_columns_if_given(option, given) AS
+    CASE WHEN given IS NULL THEN [] ELSE outlier._check_columns(option, given) END;
+
+CREATE MACRO outlier._check_name_if_given(option, given) AS
+    CASE WHEN given IS NOT NULL THEN outlier._check_name(option, given) END;
+
+-- A list of lists of names. A name or a plain list is one level.
+CREATE MACRO outlier._check_levels(option, given) AS list_transform(
+    CASE WHEN typeof(given) LIKE '%][%]' THEN TRY_CAST(given AS VARCHAR[][])
+         ELSE [outlier._as_list(given)] END,
+    lambda level: outlier._check_names(option, level));
+
 -- A list such as [-999, 0.5] spells its first code -999.0, which no text column holds.
 CREATE MACRO outlier._check_codes(option, given) AS
     list_transform(outlier._as_list(given), lambda code:
@@ -80,6 +92,9 @@ CREATE MACRO outlier._check_share(option, given) AS
     outlier._number_if(option, given, TRY_CAST(given AS DOUBLE) > 0
         AND TRY_CAST(given AS DOUBLE) < 1,
                        'a number between 0 and 1');
+
+CREATE MACRO outlier._check_share_or_zero(option, given) AS
+    CASE WHEN TRY_CAST(given AS DOUBLE) = 0 THEN 0 ELSE outlier._check_share(option, given) END;
 
 CREATE MACRO outlier._check_edges(option, given) AS
     list_transform([TRY_CAST(outlier._as_list(given) AS DOUBLE[])], lambda edges:

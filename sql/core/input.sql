@@ -16,22 +16,35 @@ $sql$;
 CREATE MACRO outlier._own_columns() AS 'COLUMNS(lambda c: NOT outlier._is_reserved(c))';
 
 -- A query that adds {key} for each of `per`, and for each of `columns` its {name} as the table
--- spells it and its {raw} value, NULL for a missing code. `role` is what DuckDB's message calls
--- the relation if it lacks a column.
-CREATE MACRO outlier._with_raw(call, relation, role) AS $sql$
+-- spells it and its {raw} value. With no `columns`, each has a raw value, named after it. `role` is
+-- what DuckDB's message calls the relation if it lacks a column.
+CREATE MACRO outlier._with_raw(call, relation, role, codes := NULL) AS $sql$
     SELECT ${role}.* [[per: , ${role}.{} AS {key}]] [[columns: ,
-        concat(alias(${role}.{})) AS {name},
-        ${if len(call['missing']) > 0}
-            outlier._unless_code(outlier._typed(${role}.{}),
-                ${outlier._literal(call['missing']::VARCHAR)}::VARCHAR[])
-        ${else} outlier._typed(${role}.{}) ${end} AS {raw}]]
+        concat(alias(${role}.{})) AS {name}, ${outlier._coded(call, role || '.{}', codes)} AS {raw}]]
+    ${if len(call['columns']) = 0}
+        , ${outlier._coded(call, outlier._every_column(), codes)} AS "__outlier_raw_\0"
+    ${end}
     FROM (${relation}) AS ${role}
 $sql$;
+
+-- The value, or NULL for one of the call's `missing` codes. If it has none, `codes` may name a
+-- column of them.
+CREATE MACRO outlier._coded(call, value, codes := NULL) AS $sql$
+    ${if len(call['missing']) > 0}
+        outlier._unless_code(outlier._typed(${value}),
+            ${outlier._literal(call['missing']::VARCHAR)}::VARCHAR[])
+    ${else} ${if codes IS NOT NULL}
+        outlier._unless_any_code(outlier._typed(${value}), ${codes})
+    ${else} outlier._typed(${value}) ${end} ${end}
+$sql$;
+
+CREATE MACRO outlier._unless_any_code(x, codes) AS
+    CASE WHEN len(codes) = 0 THEN x ELSE outlier._unless_code(x, codes) END;
 
 -- The baseline with its raw values, checked against the source's, which must be in __outlier_raw.
 CREATE MACRO outlier._raw_baseline(call, relation) AS $sql$ (
     SELECT * FROM (${outlier._with_raw(call, relation, 'baseline')})
-    WHERE [[columns AND: outlier._same_unit(
+    WHERE true [[columns: AND outlier._same_unit(
         {name}, outlier._kind((SELECT {raw} FROM __outlier_raw)), outlier._kind({raw}))]]
         [[per: AND outlier._same_key(alias({}),
             outlier._kind((SELECT {key} FROM __outlier_raw)), outlier._kind({key}))]]
@@ -49,20 +62,19 @@ CREATE MACRO outlier._with_numbers(relation, mixed) AS $sql$
 $sql$;
 
 -- A detector's result, from a relation with the user's columns and __outlier_score, __outlier_flag,
--- __outlier_column, __outlier_reason and perhaps __outlier_cluster. Earlier results step aside.
-CREATE MACRO outlier._verdicts(relation, has_clusters := false) AS $sql$
+-- __outlier_column and __outlier_reason, and __outlier_NAME for each name in `more`. Earlier results
+-- step aside.
+CREATE MACRO outlier._verdicts(relation, more := []::VARCHAR[]) AS $sql$
     SELECT * RENAME (
         outlier_score AS previous_outlier_score, is_outlier AS previous_is_outlier,
         outlier_column AS previous_outlier_column, outlier_reason AS previous_outlier_reason,
         __outlier_score AS outlier_score, __outlier_flag AS is_outlier,
         __outlier_column AS outlier_column, __outlier_reason AS outlier_reason
-        ${if has_clusters}
-            , outlier_cluster AS previous_outlier_cluster, __outlier_cluster AS outlier_cluster
-        ${end})
+        ${outlier._for_each(more, ', @ AS previous_@, __outlier_@ AS @')})
     FROM (
         SELECT ${outlier._own_columns()},
             __outlier_score, __outlier_flag, __outlier_column, __outlier_reason
-            ${if has_clusters} , __outlier_cluster ${end}
+            ${outlier._for_each(more, ', __outlier_@')}
         FROM ${relation}
     )
 $sql$;

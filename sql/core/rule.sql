@@ -34,21 +34,9 @@ CREATE MACRO outlier._exceeds(score, cut) AS score > cut + 1e-9 * abs(cut);
 
 CREATE MACRO outlier._reaches(score, cut) AS score >= cut * (1 - 1e-9 * sign(cut));
 
--- The rest of a rule's statement, from __outlier_compared with a {score} for each column. `total`
--- is the row's score, and `reason` may read __outlier_blame: the facts of the column that scores
--- highest, among them any `more_facts`.
-CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $sql$
+-- CTEs that add __outlier_flag to __outlier_scored, by the default `cut`, `threshold` or `top`.
+CREATE MACRO outlier._flagged(call, cut) AS $sql$
     ${outlier._check_one_of('threshold', call['threshold'], 'top', call['top'])}
-    __outlier_scored AS (
-        SELECT *,
-            CASE WHEN __outlier_peers >= ${needed} [[columns:
-                AND outlier._is_usable({raw}, {number})]]
-                 THEN ${total}
-                 WHEN [[columns OR: outlier._is_missing({raw})]] THEN NULL
-                 WHEN [[columns OR: isinf({number})]] THEN 'inf'::DOUBLE
-            END AS __outlier_score
-        FROM __outlier_compared
-    ),
     ${if call['top'] IS NULL}
         __outlier_flagged AS (
             SELECT *, outlier._exceeds(__outlier_score,
@@ -74,6 +62,23 @@ CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $s
             FROM __outlier_scored ${outlier._join_group(call, '__outlier_scored', '__outlier_cuts')}
         ),
     ${end}
+$sql$;
+
+-- The rest of a rule's statement, from __outlier_compared with a {score} for each column. `total`
+-- is the row's score, and `reason` may read __outlier_blame: the facts of the column that scores
+-- highest, among them any `more_facts`.
+CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $sql$
+    __outlier_scored AS (
+        SELECT *,
+            CASE WHEN __outlier_peers >= ${needed} [[columns:
+                AND outlier._is_usable({raw}, {number})]]
+                 THEN ${total}
+                 WHEN [[columns OR: outlier._is_missing({raw})]] THEN NULL
+                 WHEN [[columns OR: isinf({number})]] THEN 'inf'::DOUBLE
+            END AS __outlier_score
+        FROM __outlier_compared
+    ),
+    ${outlier._flagged(call, cut)}
     __outlier_explained AS (
         SELECT *,
             CASE WHEN __outlier_flag THEN CASE

@@ -1,8 +1,8 @@
 -- Helpers for the macros that write SQL for query().
 --
 -- `[[columns AND: isfinite({number})]]` in a template repeats its text for each of the call's
--- `columns` (or `per`, or `order_by`), with the separator before the colon between. There, `{word}`
--- is that column's own internal name, __outlier_word_1 for the first; `{#}` is its place, and `{}`
+-- `columns` (or `per`, `order_by` or `others`), with the separator before the colon between. There,
+-- `{word}` is that column's own internal name, __outlier_word_1 for the first; `{#}` is its place, and `{}`
 -- its quoted name. All repeats are expanded in one pass at the end, because binding a lambda for
 -- each is slow. They do not nest: expand the inner one first, with a call of _render.
 --
@@ -10,11 +10,11 @@
 
 CREATE MACRO outlier._render(call, template) AS list_aggregate(list_transform(
     list_transform(string_split(template, ']]'), lambda piece: regexp_extract(
-        piece, '(?s)^(.*?)(?:\[\[(per|columns|order_by)([^:]*):(.*))?$', ['text', 'over',
+        piece, '(?s)^(.*?)(?:\[\[(per|columns|order_by|others)([^:]*):(.*))?$', ['text', 'over',
             'separator', 'body'])),
     lambda part: concat(part['text'], list_aggregate(list_transform(
         CASE part['over'] WHEN 'per' THEN call['per'] WHEN 'columns' THEN call['columns']
-                          WHEN 'order_by' THEN call['order_by'] END,
+                          WHEN 'order_by' THEN call['order_by'] WHEN 'others' THEN call['others'] END,
         lambda name, place: concat(CASE WHEN place > 1 THEN part['separator'] END, replace(
             regexp_replace(replace(part['body'], '{#}', place::VARCHAR), '\{(\w+)\}',
                 '__outlier_\1_' || place, 'g'),
@@ -24,6 +24,10 @@ CREATE MACRO outlier._render(call, template) AS list_aggregate(list_transform(
 CREATE MACRO outlier._literal(text) AS
     CASE WHEN regexp_full_match(text, '[\w ./:+-]*') THEN '''' || text || ''''
          ELSE 'decode(unhex(''' || hex(text) || '''))' END;
+
+-- The text once for each of the project's own names, which takes the place of `@`.
+CREATE MACRO outlier._for_each(names, text) AS
+    list_aggregate(list_transform(names, lambda name: replace(text, '@', name)), 'string_agg', '');
 
 -- NULL is a key like any other.
 CREATE MACRO outlier._same_group(a, b) AS

@@ -17,7 +17,7 @@ CREATE MACRO outlier.pool(
     df := NULL,         -- [number_or_name] The degrees of freedom that complete data would have, or a column of them. By default, infinite.
     confidence := 0.95, -- [share] The interval's level.
     @per
-) AS TABLE FROM query(list_transform([struct_insert(@call, missing := []::VARCHAR[],
+) AS TABLE FROM query(list_transform([struct_update(@call,
     columns := list_filter(
     [estimate::VARCHAR, standard_error::VARCHAR, CASE WHEN TRY_CAST(df AS DOUBLE) IS NULL
         THEN df::VARCHAR END],

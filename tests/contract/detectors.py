@@ -19,6 +19,12 @@ def listed():
         return functions.to_arrow_table().to_pylist()
 
 
+#: Traits of the detectors that ask something else than "is this row far from the others?"
+SPECIAL = "labelled", "text", "ordered", "located"
+#: What such a detector must be told. Every table of the suite has an `id`.
+_REQUIRED = {"label": "id", "time": "id", "location": "id"}
+
+
 def _only_if(test):
     return pytest.mark.only_if({"test": test})
 
@@ -35,6 +41,11 @@ def lacking(*traits):
     return _only_if(lambda row: not set(traits) & set(row["traits"]))
 
 
+def any_detector(test):
+    """For a test that also holds for the special detectors, which most leave to their own tests."""
+    return pytest.mark.any_detector(test)
+
+
 def cloud(rows=200, seed=0, far=True):
     """Gaussian rows in two columns. The last is far above the others in the second."""
     values = np.random.default_rng(seed).normal(size=(rows, 2))
@@ -45,11 +56,12 @@ def cloud(rows=200, seed=0, far=True):
 
 class Detector:
     def __init__(self, db, row):
-        self.db, self.name = db, row["name"]
+        self.db, self.name, self.runs_as = db, row["name"], row["runs_as"]
         self.options, self.traits = row["options"], row["traits"]
 
     def call(self, source="t", columns=XY, **options):
-        return call(self.name, source, columns, **options)
+        required = {name: value for name, value in _REQUIRED.items() if name in self.options}
+        return call(self.name, source, columns, **required | options)
 
     def run(self, columns=XY, source="t", **options):
         return self.db.query(f"FROM {self.call(source, columns, **options)} ORDER BY id")

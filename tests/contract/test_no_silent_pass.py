@@ -12,6 +12,7 @@ from tests.support import assert_same
 pytestmark = lacking("subset")
 
 
+@lacking("nulls")
 @pytest.mark.parametrize("absent", ["NULL", "'NaN'::DOUBLE", "-999"])
 def test_a_missing_value_leaves_its_row_not_judged(db, detector, absent):
     expected = detector.judge(cloud())
@@ -23,6 +24,17 @@ def test_a_missing_value_leaves_its_row_not_judged(db, detector, absent):
     assert result.reasons[200] == "Not judged: x1 is missing"
 
 
+@having("nulls")
+def test_a_row_with_gaps_is_judged_on_the_rest(db, detector):
+    gaps = [[np.nan, 0], [np.nan, 60], [0, -999], [np.nan, -999]]
+    db.points(np.vstack([cloud(), gaps]))
+    result = detector.run(missing=-999).part(slice(200, None))
+    assert result.flags == [False, True, False, None]
+    assert result["outlier_column"][1] == "x1"
+    assert result.reasons[3] == "Not judged: all of its scored values are missing"
+
+
+@lacking("nulls")
 def test_a_column_of_nulls_judges_nothing(db, detector):
     db.define("SELECT range AS id, range AS x0, NULL::DOUBLE AS x1 FROM range(30)")
     assert set(detector.run().reasons) == {"Not judged: x1 is missing"}

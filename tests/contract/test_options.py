@@ -20,8 +20,9 @@ def test_threshold_flags_the_scores_above_it(detector):
 
 
 @takes("top")
+@lacking("ranks")
 def test_top_flags_the_highest_of_each_group_with_ties(db, detector):
-    values = np.vstack([cloud(100, 1), cloud(100, 2), cloud(100, 2)[-1], [np.nan, 0]])
+    values = np.vstack([cloud(100, 1), cloud(100, 2), cloud(100, 2)[-1], [np.nan] * 2])
     db.points(values, g=[1] * 100 + [None] * 102)
     assert {199, 200} <= set(detector.run(per="g", top=1).flagged)
     result = detector.run(per="g", top=5)
@@ -33,6 +34,7 @@ def test_top_flags_the_highest_of_each_group_with_ties(db, detector):
 
 
 @takes("top")
+@lacking("ranks")
 def test_an_infinite_value_counts_among_the_top(detector):
     assert detector.judge(np.vstack([cloud(), [0, np.inf]]), top=2).flagged == [199, 200]
 
@@ -60,6 +62,7 @@ def test_a_baseline_matches_columns_and_keys_by_name(db, detector):
 
 
 @takes("baseline")
+@lacking("nulls")
 def test_bad_rows_of_a_baseline_are_left_out(db, detector):
     db.points(cloud(far=False), "past")
     expected = detector.judge(cloud(20, 1), baseline="past")

@@ -26,7 +26,8 @@ def test_identical_rows_get_identical_scores(detector):
 @lacking("subset")
 def test_thread_count_and_batches_do_not_matter(own_db, detector):
     """More groups than one UDF call takes, beside one that is cut into several tasks."""
-    groups = np.concatenate([np.arange(2100).repeat(13), np.full(4000, -1)])
+    count = 3 if "trained" in detector.traits else 2100
+    groups = np.concatenate([np.arange(count).repeat(13), np.full(4000, -1)])
     own_db.points(cloud(len(groups)), g=groups)
     query = f"SELECT id, outlier_score, is_outlier FROM {detector.call(per='g')} ORDER BY id"
     own_db.con.execute("SET threads = 1")

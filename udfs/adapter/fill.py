@@ -1,6 +1,5 @@
 """Runs an imputer under the contract, and returns what it filled."""
 
-from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -10,12 +9,14 @@ from ..detector import Options
 from ..groups import Array, Rows
 from ..imputer import Imputer
 from . import scaling
-from .table import Table
+from .table import Table, with_shared_codes
 
 
 def fill(options: Options, source: Table, baseline: Table | None = None) -> pa.Array:
     """A list for each group, with an entry for each row and imputation that has a fill."""
     imputer: Imputer = import_module(f"...{options['function']}", __name__).IMPUTER
+    if baseline:
+        source, baseline = with_shared_codes(source, baseline)
     whole = baseline or source
     has_gaps = np.logical_or.reduce([np.isnan(numbers) for numbers in source.numbers])
     is_chosen = (source.groups.sum(has_gaps) > 0) & (whole.groups.sizes > 0)
@@ -51,7 +52,7 @@ def fill(options: Options, source: Table, baseline: Table | None = None) -> pa.A
         values = origins[owners, columns] + values * spreads[owners, columns]
         entries, places = np.unique(keys, return_inverse=True)
         entries = rows[entries // tables] * tables + entries % tables
-        fields = np.array([column.field - 1 for column in table.columns])[columns]
+        fields = np.array([column.field for column in table.columns])[columns]
         estimates = np.full((len(entries), len(categories)), np.nan)
         donors = np.full(estimates.shape, -1)
         estimates[places, fields] = np.where(copied < 0, values, np.nan)
@@ -74,41 +75,15 @@ def scaled(fitted: Table, other: Table, method: str) -> tuple[Array, Array, Rows
 
     An infinite cell becomes NaN, as does a column in a group that has no fitted value for it.
     """
-    origins, spreads = np.zeros((2, len(fitted.groups), len(fitted.columns)))
-    learned = np.full((len(fitted.columns), len(fitted.ids)), np.nan)
-    given = learned if other is fitted else np.full((len(learned), len(other.ids)), np.nan)
-    for index in range(len(learned)):
-        is_known = fitted.groups.sum(np.isfinite(fitted.numbers[index])) > 0
-        if not is_known.any():
-            continue
-        rows, column = _finite(fitted, index, is_known)
-        [scale], values = scaling.fit(column, method, other is not fitted)
-        learned[index, rows] = values.values[:, 0]
-        origins[is_known, index], spreads[is_known, index] = scale.origin, scale.spread
-        if other is not fitted:
-            rows, column = _finite(other, index, is_known)
-            given[index, rows] = scaling.apply([scale], column).values[:, 0]
-    result = Rows(learned.T, fitted.groups)
-    return origins, spreads, result, result if other is fitted else Rows(given.T, other.groups)
+    scales, learned = scaling.fit(fitted, method, other is not fitted)
+    origins = np.column_stack([scale.origin + scale.shift for scale in scales])
+    spreads = np.column_stack([scale.spread for scale in scales])
+    return origins, spreads, learned, learned if other is fitted else scaling.apply(scales, other)
 
 
 def _within(table: Table, is_chosen: Array) -> tuple[Array, Table]:
     rows = np.flatnonzero(table.groups.repeat(is_chosen))
     return rows, table.select(rows, is_chosen)
-
-
-def _finite(table: Table, index: int, is_chosen: Array) -> tuple[Array, Table]:
-    """One column's finite cells in the chosen groups, as a table."""
-    rows = np.flatnonzero(np.isfinite(table.numbers[index]) & table.groups.repeat(is_chosen))
-    rests = None if table.rests is None else table.rests[index : index + 1]
-    column = replace(
-        table,
-        columns=[table.columns[index]],
-        numbers=[table.numbers[index]],
-        rests=rests,
-        ranks=None,
-    )
-    return rows, column.select(rows, is_chosen)
 
 
 def _lists(cells: Array, is_null: Array) -> pa.Array:

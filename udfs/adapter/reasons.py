@@ -2,30 +2,47 @@
 
 import numpy as np
 
+from ..detector import Blame
 from ..groups import Array
-from .table import Column
+from ..tolerance import NEGLIGIBLE
+from .fitted import Fitted
+from .table import Column, Table
 
-NOT_IN_BASELINE = "Not judged: its group is not in the baseline"
+NOT_JUDGED = "Not judged: "
+NOT_IN_BASELINE = NOT_JUDGED + "its group is not in the baseline"
+ALL_MISSING = NOT_JUDGED + "all of its scored values are missing"
 _VERBS = np.array(["is far below", "equals", "is far above"], object)
+_FAR = "{name} {value} {verb} the usual {usual}{note} among {peers} peers"
+_RARE = "{name} {value} occurs in {usual} of {peers} peers{note}"
 
 
-def far_from_usual(
-    column: Column, own: tuple[Array, Array], usual: tuple[Array, Array], among: str, peers: Array
-) -> list[str]:
-    """Both values are pairs to be added, since a float may not hold their sums exactly."""
-    gaps = (own[0] - usual[0]) + (own[1] - usual[1])
-    verbs = _VERBS[np.sign(gaps).astype(int) + 1].tolist()
-    name, among = column.name, f" {among} among " if among else " among "
-    sizes = {size: f"{size:,}" for size in np.unique(peers).tolist()}
-    values, expected = _shown(column.kind, *own, gaps), _shown(column.kind, *usual, gaps)
+def sentences(table: Table, fitted: Fitted, index: int, rows: Array, blame: Blame) -> list[str]:
+    """The reasons for these ascending rows, which all blame one column."""
+    column, owners = table.columns[index], table.groups.owners(rows)
+    verbs = [""] * len(rows)
+    if column.is_category:
+        values = [f"'{label}'" for label in table.texts(index).take(rows).to_pylist()]
+        usual = _with_commas(fitted.occurrences(table, index, rows))
+    else:
+        # Both values are pairs to be added, since a float may not hold their sums exactly.
+        rests = np.zeros(len(rows)) if table.rests is None else table.rests[index, rows]
+        own = table.numbers[index][rows], rests
+        expected = fitted.scales[index].undo(blame.usual, owners)
+        gaps = (own[0] - expected[0]) + (own[1] - expected[1])
+        verbs = _VERBS[np.sign(gaps).astype(int) + 1].tolist()
+        values, usual = _shown(column.kind, *own, gaps), _shown(column.kind, *expected, gaps)
+    peers = _with_commas(fitted.sizes[owners] if blame.peers is None else blame.peers)
+    notes = [note and f" {note}" for note in np.broadcast_to(blame.notes, len(rows)).tolist()]
+    say, name = (blame.wording or (_RARE if column.is_category else _FAR)).format, column.name
     return [
-        f"{name} {value} {verb} the usual {other}{among}{sizes[size]} peers"
-        for value, verb, other, size in zip(values, verbs, expected, peers.tolist(), strict=True)
+        say(name=name, value=value, verb=verb, usual=other, note=note, peers=count)
+        for value, verb, other, note, count in zip(values, verbs, usual, notes, peers, strict=True)
     ]
 
 
-def rare_category(column: Column, label: str, count: int, peers: int) -> str:
-    return f"{column.name} '{label}' occurs in {count:,} of {peers:,} peers"
+def _with_commas(counts: Array) -> list[str]:
+    distinct, which = np.unique(counts, return_inverse=True)
+    return np.array([f"{count:,}" for count in distinct.tolist()], object)[which].tolist()
 
 
 def infinite(column: Column) -> str:
@@ -33,12 +50,12 @@ def infinite(column: Column) -> str:
 
 
 def unusable(column: Column, why: str = "is missing") -> str:
-    return f"Not judged: {column.name} {why}"
+    return f"{NOT_JUDGED}{column.name} {why}"
 
 
 def too_few(needed: int, has_baseline: bool) -> str:
     group = "its group in the baseline" if has_baseline else "its group"
-    return f"Not judged: {group} has fewer than {needed:,} usable rows"
+    return f"{NOT_JUDGED}{group} has fewer than {needed:,} usable rows"
 
 
 def _shown(kind: str, numbers: Array, rests: Array, gaps: Array) -> list[str]:
@@ -53,6 +70,7 @@ def _shown(kind: str, numbers: Array, rests: Array, gaps: Array) -> list[str]:
         return [moment.replace("T", " ").rstrip("0").rstrip(".") + zone for moment in moments]
 
     # Two decimals, at least four digits, and enough to show the gap.
+    values[np.abs(values) < NEGLIGIBLE * np.abs(numbers)] = 0
     size = np.abs(values)
     ratios = np.maximum(size * (size < 1e15), size / np.where(gaps == 0, np.inf, np.abs(gaps)))
     digits = np.log10(np.clip(ratios, 10, 1e14)).astype(int) + 3

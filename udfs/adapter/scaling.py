@@ -1,13 +1,15 @@
 """Puts each group's columns on one scale, without losing digits or making noise into signal."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from .. import parallel
+from ..detector import Model, per_group
 from ..groups import Array, Groups, Rows
 from ..tolerance import SD_PER_MEAN_DEVIATION
-from . import noise
+from . import noise, skew
 from .table import Table
 
 #: Scaled values stay in this range, where their squared differences neither overflow nor vanish.
@@ -17,98 +19,150 @@ _MICROSECONDS = 1e6
 
 @dataclass(frozen=True)
 class Scale:
-    """Maps one column to `((number - origin) + rest) / spread`, with an entry for each group."""
+    """Maps one column to `((number - origin) + rest - shift) / spread`, with an entry for each group."""
 
-    origin: Array  # A value in the middle of the group.
+    origin: Array  # A value in the middle of the group, or NaN if it has no value.
+    shift: Array  # What a float cannot hold of that value.
     spread: Array
     #: A constant has no spread to divide by. Where this is not 0, any other value lies this far
     #: off: the z-score that it would have as the group's one different row.
     step: Array
-    repeated: noise.Repeated | None = None
+    knee: Array  # Where this is not 0, the column is first straightened: see skew.py.
+    extent: Array
+    repeated: Rows
 
-    def apply(self, centred: Array, groups: Groups, out: Array) -> None:
+    def apply(self, centred: Array, groups: Groups) -> None:
+        """In place."""
+        if self.knee.any():
+            centred[:] = skew.straightened(centred, *map(groups.repeat, (self.origin, self.knee)))
         with np.errstate(over="ignore"):
-            np.divide(centred, groups.repeat(self.spread), out=out)
-        if self.step.any():
-            step = groups.repeat(self.step)
-            np.copyto(out, np.sign(centred) * step, where=step > 0)
-        np.clip(out, -_LARGEST, _LARGEST, out=out)
-        out[(out < _SMALLEST) & (out > -_SMALLEST)] = 0
+            if self.step.any():
+                step = groups.repeat(self.step)
+                np.copyto(centred, np.sign(centred) * step, where=step > 0)
+            centred /= groups.repeat(self.spread)
+        np.clip(centred, -_LARGEST, _LARGEST, out=centred)
+        centred[(centred < _SMALLEST) & (centred > -_SMALLEST)] = 0
+
+    def undo(self, scaled: Array, owners: Array) -> tuple[Array, Array]:
+        """Values of these groups in the column's own units, as two parts to be added."""
+        origin = self.origin[owners]
+        centred = skew.restored(scaled * self.spread[owners], origin, self.knee[owners])
+        return origin, centred + self.shift[owners]
+
+    def model(self) -> Model:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {"repeated": arrays.pop("repeated"), **per_group(**arrays)}
+
+    @classmethod
+    def of(cls, model: Model) -> "Scale":
+        arrays = {name: rows.values for name, rows in model.items() if name != "repeated"}
+        return cls(**arrays, repeated=model["repeated"])
 
 
 def fit(table: Table, method: str, for_others: bool) -> tuple[list[Scale], Rows]:
-    """Fit a scale to each column, and scale the rows. They are finite, and no group is empty."""
-    groups, zeros = table.groups, np.zeros(len(table.groups))
+    """Fit a scale to each column's finite cells, and scale the rows. The other cells become NaN.
+
+    A category keeps its codes. No group is empty.
+    """
     scaled = np.empty((len(table.numbers), len(table.ids)))
 
     def fit_column(index: int) -> Scale:
-        column = table.columns[index]
-        if column.is_category:
-            scaled[index] = table.numbers[index]
-            return Scale(zeros, zeros + 1, zeros)
+        column, is_finite = table.part(slice(index, index + 1)), np.isfinite(table.numbers[index])
+        if is_finite.all():
+            return _fit(column, method, for_others, scaled[index])
+        rows = np.flatnonzero(is_finite)
+        is_known, values = table.groups.select(rows).sizes > 0, np.empty(len(rows))
+        scaled[index] = np.nan
+        arrays = np.tile([[np.nan], [0.0], [1.0], [0.0], [0.0], [0.0]], len(is_known))
+        sizes, repeated = np.zeros(len(is_known), np.int64), np.empty(0)
+        if len(rows):
+            known = _fit(column.select(rows, is_known), method, for_others, values)
+            arrays[:, is_known] = [getattr(known, field.name) for field in fields(known)[:-1]]
+            scaled[index, rows] = values
+            sizes[is_known], repeated = known.repeated.groups.sizes, known.repeated.values
+        origin, shift, spread, step, knee, extent = arrays
+        copies = Rows(repeated, Groups.of_sizes(sizes))
+        return Scale(origin, shift, spread, step, knee, extent, copies)
 
-        ordered = groups.sort(table.numbers[index])
-        origin = zeros if method == "raw" else groups.lower_quantile(ordered, 0.5)
-        centred = _centred(table, index, origin, scaled[index])
-        if table.rests is None:
-            ordered -= groups.repeat(origin)
-        else:
-            ordered = groups.sort(centred)
-        np.clip(ordered, -1e307, 1e307, out=ordered)
-
-        repeated = None
-        if column.noise:
-            if noise.merge(ordered, groups, origin, column.noise):
-                centred[groups.argsort(centred)] = ordered
-            repeated = (
-                noise.Repeated.of(ordered, groups, origin, column.noise) if for_others else None
-            )
-
-        if method in ("none", "raw"):
-            unit = _MICROSECONDS if column.kind in ("timestamp", "instant") else 1.0
-            scale = Scale(origin, zeros + unit, zeros, repeated)
-        else:
-            extent = noise.extent(ordered, groups)
-            spread = _spread(ordered, groups, np.where(extent > 0, extent, 1), method)
-            step = (extent == 0) * np.sqrt(groups.sizes) * for_others
-            scale = Scale(origin, np.where(extent > 0, spread, 1), step, repeated)
-        scale.apply(centred, groups, centred)
-        return scale
-
-    return parallel.each(fit_column, range(len(scaled))), Rows(scaled.T, groups)
+    return parallel.each(fit_column, range(len(scaled))), Rows(scaled.T, table.groups)
 
 
-def apply(scales: list[Scale], table: Table) -> Rows:
+def apply(scales: Sequence[Scale], table: Table) -> Rows:
     """Scale other rows, whose groups match those fitted."""
     scaled = np.empty((len(scales), len(table.ids)))
 
     def apply_column(index: int) -> None:
-        scale = scales[index]
-        centred = _centred(table, index, scale.origin, np.empty(len(table.ids)))
-        if scale.repeated:
-            scale.repeated.snap(centred, table.groups)
-        scale.apply(centred, table.groups, scaled[index])
+        scale, column = scales[index], table.part(slice(index, index + 1))
+        centred, rounding = _centred(column, scale.origin, scaled[index]), column.columns[0].noise
+        if scale.shift.any():
+            centred -= table.groups.repeat(scale.shift)
+        if rounding and len(scale.repeated.values):
+            noise.snap(centred, table.groups, scale.repeated, scale.extent, scale.origin, rounding)
+        scale.apply(centred, table.groups)
+        centred[np.isinf(table.numbers[index])] = np.nan
 
     parallel.each(apply_column, range(len(scales)))
     return Rows(scaled.T, table.groups)
 
 
-def _centred(table: Table, index: int, origin: Array, out: Array) -> Array:
-    np.subtract(table.numbers[index], table.groups.repeat(origin), out=out)
-    if table.rests is not None:
-        out += table.rests[index]
+def _fit(table: Table, method: str, for_others: bool, out: Array) -> Scale:
+    """Of a table with one column, which is finite."""
+    [column], [numbers], groups = table.columns, table.numbers, table.groups
+    zeros = np.zeros(len(groups))
+    repeated = Rows(np.empty(0), Groups(np.zeros(len(groups) + 1, np.int64)))
+    if column.is_category:
+        out[:] = numbers
+        return Scale(zeros, zeros, zeros + 1, zeros, zeros, zeros, repeated)
+
+    ordered = groups.sort(numbers)
+    origin = zeros if method == "raw" else groups.lower_quantile(ordered, 0.5)
+    centred, shift = _centred(table, origin, out), zeros
+    if table.rests is None:
+        ordered -= groups.repeat(origin)
+    else:
+        ordered = groups.sort(centred)
+        shift = zeros if method == "raw" else groups.lower_quantile(ordered, 0.5)
+        centred -= groups.repeat(shift)
+        ordered -= groups.repeat(shift)
+    np.clip(ordered, -1e307, 1e307, out=ordered)
+    if column.noise and noise.merge(ordered, groups, origin, column.noise):
+        centred[groups.argsort(centred)] = ordered
+    if for_others:
+        repeated = noise.repeated(ordered, groups)
+
+    extent, knee, step = noise.extent(ordered, groups), zeros, zeros
+    if method == "adaptive":
+        if column.unit == "numbers":
+            knee = skew.knees(ordered + groups.repeat(origin), groups)
+        if knee.any():
+            ordered = skew.straightened(ordered, groups.repeat(origin), groups.repeat(knee))
+        ordered = skew.tamed(ordered, groups)
+    if method in ("none", "raw"):
+        spread = zeros + (_MICROSECONDS if column.unit == "timestamps" else 1.0)
+    else:
+        spread = np.where(extent > 0, _spread(ordered, groups, method), 1)
+        step = (extent == 0) * np.sqrt(groups.sizes) * for_others
+    scale = Scale(origin, shift, spread, step, knee, extent, repeated)
+    scale.apply(centred, groups)
+    return scale
+
+
+def _centred(column: Table, origin: Array, out: Array) -> Array:
+    np.subtract(column.numbers[0], column.groups.repeat(origin), out=out)
+    if column.rests is not None:
+        out += column.rests[0]
     return out
 
 
-def _spread(ordered: Array, groups: Groups, extent: Array, method: str) -> Array:
+def _spread(ordered: Array, groups: Groups, method: str) -> Array:
     """Uses `ordered` up. Sums run over sorted values, so that row order cannot change a digit."""
+    extent = noise.extent(ordered, groups)
+    extent[extent == 0] = 1
     if method == "minmax":
         return extent
     quartile_range = groups.quantile(ordered, 0.75) - groups.quantile(ordered, 0.25)
-    shares = np.divide(
-        ordered, groups.repeat(extent), out=ordered
-    )  # Their squares cannot overflow.
-    if method == "zscore":
+    shares = np.divide(ordered, groups.repeat(extent), out=ordered)  # No square can overflow.
+    if method != "robust":
         shares -= groups.repeat(groups.mean(shares))
         shares *= shares
         return extent * np.sqrt(groups.sum(shares) / np.maximum(groups.sizes - 1, 1))

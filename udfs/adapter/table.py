@@ -1,12 +1,17 @@
 """Peer groups as the bridge macro packs them, read into NumPy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..groups import Array, Groups
+
+_FOLD = str.maketrans(ascii_uppercase, ascii_lowercase)
+_UNITS = {"date": "dates", "timestamp": "timestamps", "instant": "timestamps", "other": "text"}
 
 
 @dataclass(frozen=True)
@@ -15,8 +20,20 @@ class Column:
     kind: str  # See _kind in sql/core/numbers.sql.
     noise: float  # The relative difference that rounding alone may cause.
     is_category: bool
-    field: int  # Its place in the call's `columns`, from 1, which names its fields.
+    field: int = 0  # Its place among the packed columns.
     labels: pa.Array | None = None  # A category's values, sorted. Its numbers are places in this.
+
+    @property
+    def unit(self) -> str:
+        return _UNITS.get(self.kind, "booleans" if self.is_category else "numbers")
+
+    def as_number(self) -> "Column":
+        if self.unit == "text":
+            raise ValueError(
+                f'Column "{self.name}" is text, and this method needs numbers, dates or timestamps.'
+                " Cast it in a view or CTE or, if it names groups, pass it as per."
+            )
+        return replace(self, is_category=False)
 
 
 @dataclass(frozen=True)
@@ -40,61 +57,122 @@ class Table:
         numbers = [column[rows] for column in self.numbers]
         return Table(self.columns, groups, self.ids[rows], numbers, rests, ranks)
 
+    def part(self, columns: slice) -> "Table":
+        rests = None if self.rests is None else self.rests[columns]
+        return replace(
+            self, columns=self.columns[columns], numbers=self.numbers[columns], rests=rests
+        )
 
-def read(*packed: pa.ChunkedArray) -> list[Table]:
-    """Read columns of groups, which share their category codes; see _packed in sql/core/bridge.sql.
-
-    A NULL group is empty.
-    """
-    parts = [_whole(each).flatten() for each in packed]
-    described = [part[2].drop_null() for part in parts]
-    columns = [Column(**each, field=place) for place, each in enumerate(described[0][0].as_py(), 1)]
-    for other in filter(len, described[1:]):
-        for index, each in enumerate(other[0].as_py()):
-            columns[index] = replace(columns[index], noise=max(columns[index].noise, each["noise"]))
-    # Seeded methods order rows by value, which must not depend on how the call lists the columns.
-    table_order = parts[0][3][0].as_py()
-    columns.sort(key=lambda column: table_order.index(column.name))
-
-    cells = [part[0].flatten() for part in parts]
-    for index, column in enumerate(columns):
-        if column.is_category:
-            texts = [_texts(each, column) for each in cells]
-            labels = pc.unique(pa.chunked_array(texts)).drop_null()
-            columns[index] = replace(column, labels=labels.take(pc.sort_indices(labels)))
-    return [_table(columns, each, *part[:2]) for each, part in zip(cells, parts, strict=True)]
+    def texts(self, index: int) -> pa.DictionaryArray:
+        """A category's cells."""
+        codes = pa.array(self.numbers[index], from_pandas=True).cast(pa.int64())
+        return pa.DictionaryArray.from_arrays(codes, self.columns[index].labels)
 
 
-def _table(columns: list[Column], cells: pa.Array, lists: pa.Array, rest_lists: pa.Array) -> Table:
-    ids = _numpy(cells.field("__outlier_id"))
-    numbers = [
-        _numpy(pc.index_in(_texts(cells, column), column.labels)).astype(np.float64)
-        if column.is_category
-        else _numpy(cells.field(f"__outlier_number_{column.field}"))
-        for column in columns
-    ]
-    has_ranks = cells.type.get_field_index("__outlier_rank") >= 0
-    ranks = _numpy(cells.field("__outlier_rank")) if has_ranks else None
+class Packed:
+    """A column of groups from sql/core/packing.sql. A NULL group is empty."""
 
-    rests = None
-    inexact, *remainders = map(_numpy, rest_lists.flatten().flatten())
-    if len(inexact):
-        by_id = np.argsort(ids)
-        rests = np.zeros((len(numbers), len(ids)))
-        rests[:, by_id[np.searchsorted(ids, inexact, sorter=by_id)]] = [
-            remainders[column.field - 1] for column in columns
+    def __init__(self, groups: pa.Array | pa.ChunkedArray) -> None:
+        if isinstance(groups, pa.ChunkedArray):
+            groups = groups.chunk(0) if groups.num_chunks == 1 else groups.combine_chunks()
+        self._cells, self._rests, described, order = groups.flatten()
+        self.is_empty = described.null_count == len(described)
+        about = [] if self.is_empty else described.drop_null()[0].as_py()
+        self.columns = [Column(**each, field=place) for place, each in enumerate(about)]
+        self._order = [] if self.is_empty else order.drop_null()[0].as_py()
+
+    def named(self, names: Sequence[str]) -> list[Column]:
+        found = {column.name.translate(_FOLD): column for column in self.columns}
+        for name in names:
+            if name.translate(_FOLD) not in found:
+                raise ValueError(f'The source has no column "{name}", on which the fit was made.')
+        return [found[name.translate(_FOLD)] for name in names]
+
+    def in_table_order(self, names: Sequence[str]) -> list[Column]:
+        """Numbers first. Results must not depend on how a call lists the columns."""
+        places = {name: place for place, name in enumerate(self._order)}
+        return sorted(
+            self.named(names),
+            key=lambda each: (each.name if each.is_category else "", places[each.name]),
+        )
+
+    def like(self, fitted: Sequence[Column], where: str) -> list[Column]:
+        """The columns that match these, to be read as they were."""
+        columns = self.named([column.name for column in fitted])
+        for own, other in zip(columns, fitted, strict=True):
+            is_number = own.unit == "booleans" and other.unit == "numbers"
+            is_alike = own.unit == other.unit or (own.is_category and other.is_category)
+            if not (is_number or is_alike or self._is_all_null(own)):
+                raise ValueError(
+                    f'Column "{own.name}" holds {own.unit} in source but {other.unit} in {where}.'
+                    " Cast one to match the other."
+                )
+        return [
+            replace(own, is_category=other.is_category, noise=max(own.noise, other.noise))
+            for own, other in zip(columns, fitted, strict=True)
         ]
-    groups = Groups.of_sizes(np.nan_to_num(_numpy(lists.value_lengths())).astype(np.int64))
-    return Table(columns, groups, ids, numbers, rests, ranks)
+
+    def read(self, columns: Sequence[Column]) -> Table:
+        cells, columns, numbers = self._cells.flatten(), list(columns), []
+        for index, column in enumerate(columns):
+            if column.is_category:
+                texts = self._fields("label")[column.field].cast(pa.large_string())
+                labels = _sorted_set(texts)
+                columns[index] = replace(column, labels=labels)
+                numbers.append(_numpy(pc.index_in(texts, labels)).astype(np.float64))
+            else:
+                numbers.append(_numpy(self._fields("number")[column.field]))
+        ids = _numpy(cells.field("__outlier_id"))
+        ranks = next(map(_numpy, self._fields("rank")), None)
+
+        rests = None
+        inexact, *remainders = map(_numpy, self._rests.flatten().flatten())
+        if len(inexact):
+            by_id = np.argsort(ids)
+            rests = np.zeros((len(numbers), len(ids)))
+            rests[:, by_id[np.searchsorted(ids, inexact, sorter=by_id)]] = [
+                remainders[column.field] for column in columns
+            ]
+        sizes = np.nan_to_num(_numpy(self._cells.value_lengths())).astype(np.int64)
+        return Table(columns, Groups.of_sizes(sizes), ids, numbers, rests, ranks)
+
+    def _fields(self, kind: str) -> list[pa.Array]:
+        cells, prefix = self._cells.flatten(), f"__outlier_{kind}"
+        return [cells.field(i) for i, each in enumerate(cells.type) if each.name.startswith(prefix)]
+
+    def _is_all_null(self, column: Column) -> bool:
+        values = self._fields("label" if column.is_category else "number")[column.field]
+        return bool(values.null_count == len(values))
 
 
-def _texts(cells: pa.Array, column: Column) -> pa.Array:
-    return cells.field(f"__outlier_label_{column.field}").cast(pa.large_string())
+def read(
+    source: Packed, baseline: Packed | None, names: Sequence[str], context: Sequence[str] = ()
+) -> tuple[Table, Table | None]:
+    """Both tables, with the named columns in the fitted table's order, and then the `context`."""
+    fitted = source if baseline is None or baseline.is_empty else baseline
+    columns = fitted.in_table_order(names) + fitted.named(context)
+    if baseline is None:
+        return source.read(columns), None
+    return source.read(source.like(columns, "baseline")), baseline.read(columns)
+
+
+def with_shared_codes(*tables: Table) -> list[Table]:
+    """The tables, with one code for each category in all of them."""
+    shared = [replace(each, columns=[*each.columns], numbers=[*each.numbers]) for each in tables]
+    for index, column in enumerate(tables[0].columns):
+        if column.is_category:
+            labels = _sorted_set(pa.chunked_array([each.columns[index].labels for each in tables]))
+            for each in shared:
+                codes = pc.index_in(each.columns[index].labels, labels)
+                each.numbers[index] = _numpy(codes.take(each.texts(index).indices)).astype(float)
+                each.columns[index] = replace(each.columns[index], labels=labels)
+    return shared
+
+
+def _sorted_set(texts: pa.Array) -> pa.Array:
+    labels = pc.unique(texts).drop_null()
+    return labels.take(pc.sort_indices(labels))
 
 
 def _numpy(array: pa.Array) -> Array:
     return array.to_numpy(zero_copy_only=False)
-
-
-def _whole(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

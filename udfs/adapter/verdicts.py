@@ -14,6 +14,7 @@ class Verdicts:
 
     def __init__(self, table: Table) -> None:
         self._table = table
+        self.only_flagged = False
         count = len(table.ids)
         self.scores = np.full(count, np.nan)
         self.flags = np.zeros(count, np.bool_)
@@ -22,29 +23,29 @@ class Verdicts:
         self._reasons = np.full(count, -1, np.int32)
         self._sentences: list[str] = []
 
-    def blame(self, rows: Array, columns: Array) -> None:
-        self._columns[rows] = columns
+    def flag(self, rows: Array, columns: Array) -> None:
+        self.flags[rows], self._columns[rows] = True, columns
 
     def say(self, rows: Array, sentences: Sequence[str], which: Array) -> None:
         """Give row `rows[i]` the reason `sentences[which[i]]`."""
         self._reasons[rows] = len(self._sentences) + which
         self._sentences.extend(sentences)
 
-    def to_arrow(self, only_flagged: bool) -> pa.Array:
-        """A list of verdicts for each group."""
-        groups, rows = (
-            self._table.groups,
-            np.flatnonzero(self.flags) if only_flagged else slice(None),
-        )
+    def to_arrow(self, in_step: bool = False) -> pa.Array:
+        """A list of verdicts for each group. `in_step` keeps a row that is left out, with no id."""
+        groups, is_out = self._table.groups, ~self.flags & self.only_flagged
+        rows = np.flatnonzero(self.flags) if self.only_flagged and not in_step else slice(None)
         not_judged = np.isnan(self.scores[rows])
         names = [column.name for column in self._table.columns]
         fields = {
-            "__outlier_id": pa.array(self._table.ids[rows]),
+            "__outlier_id": pa.array(self._table.ids[rows], mask=is_out[rows]),
             "__outlier_score": pa.array(self.scores[rows], mask=not_judged),
             "__outlier_flag": pa.array(self.flags[rows], mask=not_judged),
             "__outlier_column": _texts(names, self._columns[rows]),
             "__outlier_reason": _texts(self._sentences, self._reasons[rows]),
-            "__outlier_cluster": pa.array(self.clusters[rows], mask=self.clusters[rows] == 0),
+            "__outlier_outlier_cluster": pa.array(
+                self.clusters[rows], mask=self.clusters[rows] == 0
+            ),
         }
         starts = (groups if isinstance(rows, slice) else groups.select(rows)).starts
         verdicts = pa.StructArray.from_arrays(list(fields.values()), list(fields))

@@ -114,7 +114,7 @@ class Neighbourhood:
         columns, usual = (
             np.concatenate(part)[asked.point_of_row[position]] for part in zip(*parts, strict=True)
         )
-        return Blame(columns, usual, among="for similar rows")
+        return Blame(columns, usual, "for similar rows")
 
     def _blame(self, asked: Tree, lists: Lists) -> tuple[Array, Array]:
         """The column with most of the distance to the neighbours, and their median in it."""

@@ -31,4 +31,9 @@ def score(model: Model, rows: Rows, options: Options) -> Scores:
     return Scores(z.max(axis=1), explainer(rows, z, model["mean"].values))
 
 
-DETECTOR = Detector(lambda options: options["needed"], fit, score, lambda options: "robust")
+def _needed(options: Options) -> int:
+    """Any two rows can judge others. The macro works out how many can judge themselves."""
+    return 2 if options["baseline"] else int(options["needed"])
+
+
+DETECTOR = Detector(_needed, fit, score, lambda options: "robust")

@@ -1,0 +1,70 @@
+-- Packs each peer group into one row, which udfs/adapter/table.py reads.
+
+-- The columns of a call that names none: all that are the user's own.
+CREATE MACRO outlier._every_column() AS 'COLUMNS(lambda c: NOT starts_with(c, ''__outlier''))';
+
+-- One row for each group of a numbered relation with raw values, or for each __outlier_part of
+-- one, which then takes its rows along as __outlier_carried. The few rows that a DOUBLE cannot hold exactly send their remainders in a list of their own,
+-- which is free where there are none.
+CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked, in_parts := false) AS $sql$
+    SELECT [[per: {key},]] struct_pack(
+        cells := list(__outlier_cell),
+        rests := list(__outlier_rests) FILTER (__outlier_has_rest),
+        ${if len(call['columns']) > 0}
+            columns := (
+                SELECT list_value([[columns,: outlier._described({name}, {raw}, ${is_mixed})]])
+                FROM ${relation} LIMIT 1),
+            table_order := (
+                SELECT list_value(UNPACK(alias(
+                    COLUMNS(${outlier._literal(call['columns']::VARCHAR)}::VARCHAR[]))))
+                FROM ${relation} LIMIT 1)
+        ${else}
+            columns := (
+                SELECT list_value(UNPACK(outlier._described(
+                    concat(alias(COLUMNS(*))), COLUMNS(*), true)))
+                FROM (SELECT ${outlier._every_column()} FROM ${relation}) LIMIT 1),
+            table_order := (
+                SELECT list_value(UNPACK(alias(${outlier._every_column()})))
+                FROM ${relation} LIMIT 1)
+        ${end}
+    ) AS __outlier_group ${if in_parts} , list(__outlier_row) AS __outlier_carried ${end}
+    FROM (
+        SELECT [[per: {key},]] 
+            ${if in_parts} __outlier_part,
+                struct_pack(UNPACK(${outlier._own_columns()})) AS __outlier_row,
+            ${end}
+            struct_pack(UNPACK(COLUMNS('^__outlier_(id$|number_|label_|rank$)'))) AS __outlier_cell,
+            struct_pack(UNPACK(COLUMNS('^__outlier_(id$|rest_)'))) AS __outlier_rests,
+            greatest(UNPACK(COLUMNS('^__outlier_rest_') <> 0)) AS __outlier_has_rest
+        FROM (${outlier._with_cells(call, relation, is_mixed, is_ranked)})
+    )
+    GROUP BY [[per: {key},]] ${if in_parts} __outlier_part ${else} () ${end} HAVING count(*) > 0
+$sql$;
+
+-- Adds each raw value's number, rest and label, and the row's rank.
+CREATE MACRO outlier._with_cells(call, relation, is_mixed, is_ranked) AS $sql$
+    SELECT *
+        ${if is_ranked} ,
+            ${if len(call['order_by']) > 0}
+                dense_rank() OVER (ORDER BY [[order_by,: source.{} ASC NULLS LAST]])
+            ${else} hash(UNPACK(${outlier._every_column()})) ${end} AS __outlier_rank
+        ${end}
+    ${if len(call['columns']) > 0}
+        ${if is_mixed} [[columns: , outlier._label({raw}) AS {label}]] ${end}
+        FROM (${outlier._with_numbers(relation, is_mixed)}) AS source
+    ${else} ${replace(concat(
+        ', outlier._number(<raw>, NULL) AS "__outlier_number_\0"',
+        ', outlier._rest(<raw>) AS "__outlier_rest_\0"',
+        ', outlier._label(<raw>) AS "__outlier_label_\0"'),
+        '<raw>', 'COLUMNS(lambda c: starts_with(c, ''__outlier_raw_''))')}
+        FROM ${relation} AS source
+    ${end}
+$sql$;
+
+CREATE MACRO outlier._described(name, x, is_mixed) AS struct_pack(
+    name := name, kind := outlier._kind(x), noise := outlier._noise(x),
+    is_category := outlier._by_kind(x, false, is_mixed));
+
+CREATE MACRO outlier._rest(x) AS outlier._remainder(x, outlier._number(x, NULL));
+
+CREATE MACRO outlier._label(x) AS outlier._by_kind(x, NULL::BOOLEAN, x::VARCHAR);
