@@ -118,6 +118,11 @@ _VERDICTS = (
 #: Each UDF's name in SQL, its function and its return type.
 UDFS: dict[str, tuple[Any, Any]] = {
     "__outlier_detect": (detect, _VERDICTS),
+    "__outlier_expect": (
+        detect,
+        _VERDICTS.removesuffix(")[]")
+        + ", __outlier_expected DOUBLE, __outlier_lower DOUBLE, __outlier_upper DOUBLE)[]",
+    ),
     "__outlier_score": (score, _VERDICTS),
     "__outlier_fit": (
         fit,

@@ -57,7 +57,9 @@ class Option:
         if self.choices and self.default == "NULL":
             return f"CASE WHEN {self.name} IS NOT NULL THEN {checked} END"
         if not self.choices and self.default not in (None, "NULL"):
-            return f"coalesce({checked}, {self.default})"
+            is_plain = check != "length"
+            default = self.default if is_plain else f"outlier._check_length('', {self.default})"
+            return f"coalesce({checked}, {default})"
         return checked
 
 
@@ -80,8 +82,8 @@ class Function:
     def is_storable(self) -> bool:
         """Whether `fit` takes it as its method."""
         has_baseline = any(option.name == "baseline" for option in self.options)
-        is_numbers = self.runs_as == "python" and "labelled" not in self.traits
-        return self.kind == "detector" and has_baseline and is_numbers
+        is_plain = self.runs_as == "python" and not {"labelled", "located"} & set(self.traits)
+        return self.kind == "detector" and has_baseline and is_plain
 
 
 @dataclass(frozen=True)
@@ -138,12 +140,12 @@ def _macro(family: str, header: str, text: str) -> Macro:
     prose = re.sub(r"^-- ?", "", header, flags=re.M)
     traits = _TRAITS.search(prose)
     description, _, details = _TRAITS.sub("", prose).strip().partition("\n\n")
-    is_detector = re.search(r"outlier\._(\w*rule|bridge)\(", body)
+    is_detector = re.search(r"outlier\._(\w*rule|bridge|with_clock)\(", body)
     function = Function(
         name=public["name"],
         family=family,
         kind="detector" if is_detector else "table" if body.startswith(" AS TABLE") else "scalar",
-        runs_as="python" if re.search(r"_bridge|__outlier_\w+\(", body) else "sql",
+        runs_as="python" if re.search(r"_bridge|_with_clock|__outlier_\w+\(", body) else "sql",
         description=description.replace("\n", " "),
         details=details,
         options=tuple(_options(public["options"])),

@@ -2,6 +2,7 @@
 # ruff: noqa: E501
 # fmt: off
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any, Literal, TypeAlias
 
 from duckdb import DuckDBPyRelation
@@ -26,6 +27,16 @@ class Methods:
         """Distance to the nearest k-means centre."""
     def tod(self, source: Table, columns: Names, radius: float | None = None, order_by: Names | None = None, beta: float | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, seed: int = 0) -> DuckDBPyRelation:
         """A row's mean distance to all clusters of a one-pass clustering of numbers and categories."""
+    def discords(self, source: Table, columns: Names, time: str, span: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Runs of points whose shape occurs nowhere else in their series."""
+    def series(self, source: Table, columns: Names | None = None, time: str | None = None, period: Literal['minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'] | None = None, season: int | str | timedelta | None = None, span: int = 2048, per: Names | None = None, threshold: float | None = None, top: int | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Each point of a time series against a robust expectation from earlier points alone."""
+    def spatial(self, source: Table, columns: Names, location: Names, coordinates: Literal['planar', 'lonlat'] | None = None, k: int | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """A value that is odd for its place."""
+    def stream(self, source: Table, columns: Names, time: str, span: int | str | timedelta = 1000, radius: float | None = None, k: int = 5, per: Names | None = None, threshold: float | None = None, top: int | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Rows that, when they arrived, had too few neighbours among the rows just before them."""
+    def wavelet(self, source: Table, columns: Names, time: str, levels: int = 5, per: Names | None = None, threshold: float | None = None, top: int | None = None, missing: object | None = None) -> DuckDBPyRelation:
+        """Spikes and level shifts in a series, at several scales."""
     def detect(self, source: Table, columns: Names | None = None, per: Names | None = None, threshold: float | None = None, top: int | None = None, baseline: Table | None = None, missing: object | None = None, seed: int = 0) -> DuckDBPyRelation:
         """The default: an ensemble for numbers, dates, categories and NULLs together, with nothing to tune."""
     def detect_columns(self, source: Table, per: Names | None = None, missing: object | None = None) -> DuckDBPyRelation:
@@ -66,7 +77,7 @@ class Methods:
         """Combines one estimate from each imputed table into one, by Rubin's rules."""
     def evaluate(self, source: Table, label: str, per: Names | None = None, n: int | None = None) -> DuckDBPyRelation:
         """Measures a detector's result against known labels."""
-    def fit(self, source: Table, columns: Names | None = None, per: Names | None = None, sample: int | None = None, missing: object | None = None, threshold: float | None = None, top: int | None = None, method: Literal['autoencoder', 'cbod', 'connectivity', 'db', 'dbscan', 'depth', 'detect', 'deviation', 'distribution', 'esd', 'hbos', 'histogram', 'iforest', 'iqr', 'kde', 'kmeans', 'knn', 'knn_top', 'lof', 'mahalanobis', 'pauta', 'pca', 'rare_text', 'relative_density', 'robust_zscore', 'supervised', 'tod', 'unit_price', 'zscore'] = 'detect', radius: float | None = None, order_by: Names | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, seed: int | None = None, k: int | None = None, metric: Literal['euclidean', 'manhattan'] | None = None, min_points: int | None = None, clusters: int | None = None, score: Literal['relative', 'distance', 'objective'] | None = None, beta: float | None = None, fraction: float | None = None, algorithm: Literal['auto', 'index', 'nested_loop', 'cell'] | None = None, n: int | None = None, components: int | None = None, directions: int | None = None, trees: int | None = None, family: Literal['normal', 'lognormal', 'poisson'] | None = None, alpha: float | None = None, max_outliers: int | None = None, bandwidth: float | None = None, sigmas: float | None = None) -> DuckDBPyRelation:
+    def fit(self, source: Table, columns: Names | None = None, per: Names | None = None, sample: int | None = None, missing: object | None = None, threshold: float | None = None, top: int | None = None, method: Literal['autoencoder', 'cbod', 'connectivity', 'db', 'dbscan', 'depth', 'detect', 'deviation', 'discords', 'distribution', 'esd', 'hbos', 'histogram', 'iforest', 'iqr', 'kde', 'kmeans', 'knn', 'knn_top', 'lof', 'mahalanobis', 'pauta', 'pca', 'rare_text', 'relative_density', 'robust_zscore', 'series', 'spatial', 'stream', 'supervised', 'tod', 'unit_price', 'wavelet', 'zscore'] = 'detect', radius: float | None = None, order_by: Names | None = None, scale: Literal['zscore', 'minmax', 'robust', 'none'] | None = None, seed: int | None = None, k: int | None = None, metric: Literal['euclidean', 'manhattan'] | None = None, min_points: int | None = None, clusters: int | None = None, score: Literal['relative', 'distance', 'objective'] | None = None, beta: float | None = None, fraction: float | None = None, algorithm: Literal['auto', 'index', 'nested_loop', 'cell'] | None = None, n: int | None = None, components: int | None = None, directions: int | None = None, trees: int | None = None, family: Literal['normal', 'lognormal', 'poisson'] | None = None, alpha: float | None = None, max_outliers: int | None = None, bandwidth: float | None = None, sigmas: float | None = None) -> DuckDBPyRelation:
         """Fits a detector, and returns a model that `score` applies later."""
     def functions(self) -> DuckDBPyRelation:
         """Lists every function, with its kind, signature, options and traits."""

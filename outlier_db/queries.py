@@ -1,6 +1,7 @@
 """Builds SQL as sqlglot trees, so that users' names and values stay names and values."""
 
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -20,6 +21,8 @@ def identifier(name: str) -> str:
 
 
 def literal(value: Any) -> exp.Expr:
+    if isinstance(value, timedelta):
+        return exp.Literal.string(f"{value // timedelta(microseconds=1)} microseconds")
     if hasattr(value, "tolist"):  # NumPy and pandas values
         value = value.tolist()
     if isinstance(value, float | Decimal):  # A bare 0.1 would be DECIMAL, and NaN has no literal.
@@ -65,7 +68,8 @@ def call(
     called = table_function(function.name, **{**arguments, **aliases})
     called.set("db", exp.to_identifier(schema, quoted=True))
 
-    keeps_rows = "summary" not in function.traits
+    is_summed = arguments.get("period") is not None
+    keeps_rows = "summary" not in function.traits and not is_summed
     query = exp.select(f"* EXCLUDE ({_POSITION})" if keeps_rows else "*", dialect="duckdb").from_(
         called
     )
@@ -74,5 +78,9 @@ def call(
         if name == "source" and keeps_rows:
             rows = rows.select(f"row_number() OVER () AS {_POSITION}")
         query = query.with_(aliases[name], rows)
+    if is_summed:
+        per = arguments.get("per") or []
+        keys = [*([per] if isinstance(per, str) else per), arguments["time"]]
+        return text(query.order_by(*(exp.column(key, quoted=True) for key in keys)))
     order = ["imputation"] * ("repeated" in function.traits) + [_POSITION]
     return text(query.order_by(*order) if keeps_rows else query)

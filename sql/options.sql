@@ -66,3 +66,11 @@
 @digits
     digits := 'first', -- [first|second|first_two] Which digits are tested.
     sign := 'positive', -- [positive|negative|both] Which amounts are tested. Zero never is.
+
+@time
+    time,              -- [name] The column of dates, timestamps or numbers that orders each group.
+
+@unfitted
+    @per
+    @flags
+    @missing

@@ -64,6 +64,8 @@ class Scores:
     clusters: Array | None = None
     #: For these rows, whose value is NaN: endings of "Not judged: ...", and which one each gets.
     excuses: Callable[[Array], tuple[list[str], Array]] | None = None
+    #: With the trait `expects`: each row's column, and its expected, lower and upper values, (3, n).
+    bounds: tuple[Array, Array] | None = None
 
 
 @dataclass(frozen=True)
@@ -83,14 +85,19 @@ class Domain:
     otherwise: str  # ends the sentence "Not judged: price ..."
 
 
+def _takes_no_baseline(model: Model, rows: Rows, options: Options) -> Scores:
+    raise TypeError("This method judges only the rows that it was fitted on.")
+
+
 @dataclass(frozen=True)
 class Detector:
     #: The fewest rows with which a group could flag anything.
     needed: Callable[[Options], int]
     fit: Callable[[Rows, Options], Fit]
     #: Scores other rows, each on its own. Their groups match the model's, and none is empty.
-    score: Callable[[Model, Rows, Options], Scores]
-    #: A `scale` option's value, "raw" for the values themselves, or "adaptive": adapter/skew.py.
+    score: Callable[[Model, Rows, Options], Scores] = _takes_no_baseline
+    #: A `scale` option's value; "adaptive", as in adapter/skew.py; "raw" for the values themselves;
+    #: or "exact" for those with even their rounding noise, so that no row owes anything to another.
     scale: Callable[[Options], str] = lambda options: str(options["scale"])
     domain: Callable[[Options], Domain | None] = lambda options: None
 

@@ -48,15 +48,18 @@ CREATE MACRO outlier._udf_arguments(call, fitted := NULL) AS $sql$
     ) ${end}
 $sql$;
 
--- `others` are the columns that a method reads but does not score, such as its `time`.
-CREATE MACRO outlier._bridge(arguments, others := []::VARCHAR[]) AS
+-- `others` are the columns that a method reads but does not score, such as its `time`. `source`
+-- may be a query to use in place of the call's.
+CREATE MACRO outlier._bridge(arguments, others := []::VARCHAR[], source := NULL) AS
 list_transform([struct_update(arguments, others := others)], lambda given:
 list_transform([struct_update(given, columns := given['columns'] || given['others'])],
 lambda call: outlier._render(call, $sql$
     ${outlier._check_one_of('threshold', call['threshold'], 'top', call['top'])}
-    WITH ${outlier._pairs(call, list_contains(call['traits'], 'mixed'))},
+    WITH ${outlier._pairs(call, list_contains(call['traits'], 'mixed'), source)},
     __outlier_verdicts AS (
-        SELECT unnest(__outlier_detect(${outlier._udf_arguments(given)}), max_depth := 2)
+        SELECT unnest(
+            ${if list_contains(call['traits'], 'expects')} __outlier_expect(
+            ${else} __outlier_detect( ${end} ${outlier._udf_arguments(given)}), max_depth := 2)
         FROM __outlier_pairs
     ),
     __outlier_judged AS (

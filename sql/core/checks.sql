@@ -107,3 +107,12 @@ CREATE MACRO outlier._check_edges(option, given) AS
 CREATE MACRO outlier._check_one_of(option, given, other, other_given) AS
     CASE WHEN given IS NULL OR other_given IS NULL THEN ''
          ELSE error(concat(option, ' and ', other, ' do the same job. Give only one.')) END;
+
+-- A number of rows, or an interval.
+CREATE MACRO outlier._check_length(option, given) AS
+    CASE WHEN given IS NULL THEN NULL
+         WHEN TRY_CAST(given::VARCHAR AS DOUBLE) IS NOT NULL
+         THEN {'rows': outlier._check_count(option, given::VARCHAR), 'seconds': 0e0}
+         WHEN epoch(TRY_CAST(given::VARCHAR AS INTERVAL)) > 0
+         THEN {'rows': 0, 'seconds': epoch(TRY_CAST(given::VARCHAR AS INTERVAL))}
+         ELSE outlier._refuse(option, given, 'a number of rows or an interval, such as 2 hours') END;

@@ -25,6 +25,9 @@ CREATE MACRO outlier._literal(text) AS
     CASE WHEN regexp_full_match(text, '[\w ./:+-]*') THEN '''' || text || ''''
          ELSE 'decode(unhex(''' || hex(text) || '''))' END;
 
+-- One column, where a repeat would not do.
+CREATE MACRO outlier._column(name) AS 'COLUMNS(list_value(' || outlier._literal(name) || '))';
+
 -- The text once for each of the project's own names, which takes the place of `@`.
 CREATE MACRO outlier._for_each(names, text) AS
     list_aggregate(list_transform(names, lambda name: replace(text, '@', name)), 'string_agg', '');

@@ -20,7 +20,7 @@ def listed():
 
 
 #: Traits of the detectors that ask something else than "is this row far from the others?"
-SPECIAL = "labelled", "text", "ordered", "located"
+SPECIAL = "labelled", "text", "priced", "ordered", "located"
 #: What such a detector must be told. Every table of the suite has an `id`.
 _REQUIRED = {"label": "id", "time": "id", "location": "id"}
 
@@ -41,9 +41,12 @@ def lacking(*traits):
     return _only_if(lambda row: not set(traits) & set(row["traits"]))
 
 
-def any_detector(test):
-    """For a test that also holds for the special detectors, which most leave to their own tests."""
-    return pytest.mark.any_detector(test)
+def having_any(*traits):
+    return _only_if(lambda row: bool(set(traits) & set(row["traits"])))
+
+
+#: For a test that also holds for the special detectors, which most leave to their own tests.
+any_detector = pytest.mark.any_detector
 
 
 def cloud(rows=200, seed=0, far=True):
@@ -61,6 +64,8 @@ class Detector:
 
     def call(self, source="t", columns=XY, **options):
         required = {name: value for name, value in _REQUIRED.items() if name in self.options}
+        if "priced" in self.traits:
+            return call(self.name, source, *columns, **options)
         return call(self.name, source, columns, **required | options)
 
     def run(self, columns=XY, source="t", **options):

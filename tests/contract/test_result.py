@@ -6,7 +6,7 @@ import duckdb
 import numpy as np
 import pytest
 
-from tests.contract.detectors import XY, cloud, having, lacking, listed
+from tests.contract.detectors import XY, any_detector, cloud, having, lacking, listed
 from tests.support import RESULT_COLUMNS, assert_same
 
 
@@ -14,7 +14,8 @@ def test_the_suite_finds_detectors():
     assert {"lof", "knn", "zscore"} <= {row["name"] for row in listed()}
 
 
-@lacking("subset")
+@any_detector
+@lacking("subset", "text", "labelled")
 def test_every_row_comes_back_once_and_unchanged(db, detector):
     db.points(np.vstack([cloud(), cloud()[:5]]))
     db.define(
@@ -49,6 +50,8 @@ def test_a_reason_speaks_in_the_columns_own_units(db, detector, sign, word):
     assert float(said[2]) == pytest.approx(22.8, abs=0.35)
 
 
+@any_detector
+@lacking("text", "labelled")
 def test_an_empty_source_gives_an_empty_result(db, detector):
     columns = list(detector.judge(cloud()))
     db.define("FROM t LIMIT 0")
@@ -73,6 +76,7 @@ def test_an_earlier_score_can_be_scored(db, detector):
     assert detector.run("outlier_score").flags[-1]
 
 
+@any_detector
 def test_reserved_names_are_refused(db, detector):
     for name in ("__outlier_id", "__OUTLIER_key_1", "__outlier"):
         db.points(cloud(), **{name: ["a"] * 200})
@@ -80,6 +84,8 @@ def test_reserved_names_are_refused(db, detector):
             detector.run()
 
 
+@any_detector
+@lacking("text", "labelled", "priced")
 @pytest.mark.parametrize(
     "names",
     [
@@ -100,7 +106,9 @@ def test_any_name_is_just_a_name(db, detector, names):
     db.table(**dict(zip(names, [*values.T, [1] * 200], strict=True)), x_decoy=np.arange(200.0))
     result = detector.run(names[:2], per=names[2], missing=[-999])
     assert_same(result, expected)
-    assert result["outlier_column"][-1] == names[1]
+    assert result["outlier_column"] == [
+        name and names[XY.index(name)] for name in expected["outlier_column"]
+    ]
 
 
 def test_names_match_in_any_case_and_order(db, detector):
@@ -109,6 +117,8 @@ def test_names_match_in_any_case_and_order(db, detector):
     assert_same(detector.run("x1"), detector.run(["x1"]))
 
 
+@any_detector
+@lacking("text", "labelled")
 def test_the_source_may_be_a_view_a_cte_or_a_file(db, detector, tmp_path, monkeypatch):
     expected = detector.judge(cloud())
     db.con.execute('CREATE TEMP VIEW "my view" AS FROM t')

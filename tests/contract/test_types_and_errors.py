@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from tests.contract.detectors import cloud, having, lacking, takes
+from tests.contract.detectors import any_detector, cloud, having, lacking, takes
 
 
 def test_a_boolean_is_a_number(db, detector):
@@ -91,6 +91,7 @@ BAD_OPTIONS = [
 ]
 
 
+@any_detector
 def test_bad_options_are_refused_even_without_rows(db, detector):
     db.define("SELECT 0 AS id, 0 AS x0, 0 AS x1 LIMIT 0")
     for options, message in BAD_OPTIONS:

@@ -42,6 +42,8 @@ def apply(
     """`peers` counts each group's usable fitted rows, and is -1 for one that the baseline lacks."""
     verdicts, needed = Verdicts(scored.table), detector.needed(options)
     verdicts.only_flagged = "subset" in options["traits"]
+    if "expects" in options["traits"]:
+        verdicts.expect(np.empty(0, np.int64), np.empty((3, 0)))
     scored.tell_the_others(verdicts)
     can_judge = (peers >= needed) & (scored.sizes > 0)
     if not can_judge.all():
@@ -57,6 +59,8 @@ def apply(
     verdicts.scores[rows] = scores.values
     if scores.clusters is not None:
         verdicts.clusters[rows] = scores.clusters
+    if scores.bounds is not None:
+        verdicts.expect(rows, _in_own_units(fitted, table, *scores.bounds))
     if scores.excuses:
         unjudged = np.flatnonzero(np.isnan(scores.values))
         sentences, which = scores.excuses(unjudged)
@@ -80,3 +84,11 @@ def apply(
             sentences = reasons.sentences(table, fitted, index, flagged[mine], blame.part(mine))
             verdicts.say(rows[flagged[mine]], sentences, np.arange(len(mine)))
     return verdicts
+
+
+def _in_own_units(fitted: Fitted, table: Table, columns: Array, values: Array) -> Array:
+    for index, scale in enumerate(fitted.scales):
+        if scale.origin.any() or (scale.spread != 1).any():
+            rows = np.flatnonzero(columns == index)
+            values[:, rows] = np.add(*scale.undo(values[:, rows], table.groups.owners(rows)))
+    return values

@@ -114,6 +114,14 @@ def _fit(table: Table, method: str, for_others: bool, out: Array) -> Scale:
         out[:] = numbers
         return Scale(zeros, zeros, zeros + 1, zeros, zeros, zeros, repeated)
 
+    if method == "exact":  # Only whole numbers too long for a float get an origin.
+        least = np.minimum.reduceat(numbers, groups.starts[:-1])
+        origin = np.where((np.abs(least) > 2**40) & (column.kind != "real"), least, 0)
+        unit = _MICROSECONDS if column.unit == "timestamps" else 1.0
+        np.clip(_centred(table, origin, out), -1e300, 1e300, out=out)
+        out /= unit
+        return Scale(origin, zeros, zeros + unit, zeros, zeros, zeros, repeated)
+
     ordered = groups.sort(numbers)
     origin = zeros if method == "raw" else groups.lower_quantile(ordered, 0.5)
     centred, shift = _centred(table, origin, out), zeros

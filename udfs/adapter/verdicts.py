@@ -15,6 +15,7 @@ class Verdicts:
     def __init__(self, table: Table) -> None:
         self._table = table
         self.only_flagged = False
+        self.bounds: Array | None = None
         count = len(table.ids)
         self.scores = np.full(count, np.nan)
         self.flags = np.zeros(count, np.bool_)
@@ -25,6 +26,13 @@ class Verdicts:
 
     def flag(self, rows: Array, columns: Array) -> None:
         self.flags[rows], self._columns[rows] = True, columns
+
+    def expect(self, rows: Array, bounds: Array) -> None:
+        """The expected, lower and upper values of these rows, (3, n)."""
+        self.bounds = bounds
+        if len(rows) < len(self.scores):
+            self.bounds = np.full((3, len(self.scores)), np.nan)
+            self.bounds[:, rows] = bounds
 
     def say(self, rows: Array, sentences: Sequence[str], which: Array) -> None:
         """Give row `rows[i]` the reason `sentences[which[i]]`."""
@@ -47,6 +55,9 @@ class Verdicts:
                 self.clusters[rows], mask=self.clusters[rows] == 0
             ),
         }
+        if self.bounds is not None:
+            for name, values in zip(("expected", "lower", "upper"), self.bounds, strict=True):
+                fields[f"__outlier_{name}"] = pa.array(values, mask=not_judged | np.isnan(values))
         starts = (groups if isinstance(rows, slice) else groups.select(rows)).starts
         verdicts = pa.StructArray.from_arrays(list(fields.values()), list(fields))
         return pa.LargeListArray.from_arrays(starts, verdicts)

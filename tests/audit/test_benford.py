@@ -1,0 +1,84 @@
+import duckdb
+import numpy as np
+import pytest
+from scipy.stats import chisquare
+
+from tests.support import call
+
+LAW = np.log10(1 + 1 / np.arange(1, 10))
+
+
+def run(db, function, columns="x", source="t", **options):
+    return db.query(f"FROM {call(function, source, columns, **options)}")
+
+
+def test_the_statistics(db):
+    counts = np.array([30, 18, 12, 10, 30, 7, 6, 5, 0])
+    db.table(x=[*np.arange(1.0, 10).repeat(counts) * 0.01, 0, -5, None, np.nan, np.inf])
+    assert run(db, "benford") == {
+        "column_name": ["x"],
+        "n": [118],
+        "left_out": [5],
+        "mad": [pytest.approx(np.abs(counts / 118 - LAW).mean())],
+        "chi_square": [pytest.approx(chisquare(counts, LAW * 118).statistic)],
+        "verdict": ["nonconforming"],
+        "worst_digit": [5],
+    }
+    digits = run(db, "benford_digits")
+    assert (digits["digit"], digits["count"]) == (list(range(1, 10)), counts.tolist())
+    assert digits["expected_share"] == pytest.approx(LAW)
+    assert run(db, "benford", sign="both")["n"] == [119]
+
+
+@pytest.mark.parametrize(
+    ("value", "digits"),
+    [
+        ("1000::DOUBLE", 10),
+        ("0.1::DOUBLE + 0.7::DOUBLE", 80),
+        ("0.29::DOUBLE", 29),
+        ("3e-300", 30),
+        ("0.7::FLOAT", 70),
+        ("7e20::FLOAT", 70),
+        ("0.05::DECIMAL(9, 4)", 50),
+        ("999999999999999999", 99),
+        ("7", 70),
+    ],
+)
+def test_digits_are_those_of_the_decimal_number(db, value, digits):
+    db.define(f"SELECT {value} AS x")
+    for kind, expected in ("first_two", digits), ("first", digits // 10), ("second", digits % 10):
+        found = run(db, "benford_digits", digits=kind)
+        assert found["digit"][found["count"].index(1)] == expected
+        assert sum(found["expected_share"]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("digits", ["first", "second", "first_two"])
+def test_the_verdict_allows_for_the_sample_size(db, digits):
+    random = np.random.default_rng(0)
+    sizes = random.integers(20, 700, 398)
+    amounts = np.append(10 ** random.uniform(0, 4, sizes.sum()), random.uniform(4900, 5000, 300))
+    db.table(x=amounts, n=np.append(np.arange(398).repeat(sizes), [398] * 300).tolist())
+    db.define("SELECT x, nullif(n, 0) AS importer FROM t")
+    verdicts = run(db, "benford", per="importer", digits=digits)["verdict"]
+    assert verdicts[-2] == "nonconforming"
+    assert verdicts.count("nonconforming") <= 4
+    assert verdicts.count("too few") == (sizes < (300 if digits == "first_two" else 50)).sum()
+
+
+def test_a_slight_departure_in_a_large_sample_conforms(db):
+    db.table(x=np.append(10 ** np.random.default_rng(0).uniform(0, 3, 100_000), [5] * 1000))
+    result = run(db, "benford")
+    assert result["chi_square"][0] > 100
+    assert result["verdict"] == ["conforming"]
+
+
+def test_text_is_refused(db):
+    db.table(x=["$106,89"])
+    with pytest.raises(duckdb.Error, match='"x" is VARCHAR .* not amounts'):
+        run(db, "benford")
+
+
+def test_the_published_corporate_payments(db, data):
+    path = str(data / "audit" / "nigrini_corporate_payments.parquet")
+    result = run(db, "benford", "Amount", path, digits="first_two")
+    assert (result["n"], result["mad"]) == ([185_083], [pytest.approx(0.002336614)])

@@ -1,0 +1,1 @@
+"""Methods for rows that have a time or a place."""
