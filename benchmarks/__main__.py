@@ -10,7 +10,20 @@ import duckdb
 
 from .harness import Bench
 
-SUITES = ["neighbours", "footprint", "rules", "classical", "growth", "imputation"]
+SUITES = [
+    "neighbours",
+    "footprint",
+    "rules",
+    "classical",
+    "growth",
+    "imputation",
+    "default",
+    "models",
+    "audits",
+    "context",
+    "spark",
+    "sweep",
+]
 
 
 def main() -> None:

@@ -69,13 +69,13 @@ print(json.dumps([time.perf_counter() - start, int(peak) * 1024 / 1e9]))
 
 class Bench:
     def __init__(self, data: Path | None, only: str) -> None:
-        self.data, self._only = data, only
+        self.data, self.only = data, only
         self.con = duckdb.connect()
         self.con.execute("SET enable_progress_bar = false")
         outlier_db.register(self.con)
 
     def wants(self, name: str) -> bool:
-        return self._only in name
+        return self.only in name
 
     def load(self, values: Array, **more: Array) -> list[str]:
         """Make `t` of an (n, d) array and an `id`, and return the names of the d columns."""

@@ -1,5 +1,6 @@
 """Outlier analytics inside DuckDB. Start with `register`."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 # An installed package holds `sql` and `udfs`. In a checkout they stand beside this folder.
@@ -8,5 +9,18 @@ if not Path(__file__).with_name("udfs").is_dir():
 
 from .facade import Outliers, register
 
-__all__ = ["Outliers", "register"]
+__all__ = ["Outliers", "compile", "register"]
 __version__ = "0.1.0"
+
+
+def compile(
+    sql: str, dialect: str, columns: Mapping[str, str | None] | Sequence[str] | None = None
+) -> str:
+    """Write a query that calls the pure SQL functions as plain SQL for "postgres" or "spark".
+
+    `columns` lists the source's columns in order, or maps them to DuckDB types. Raises ValueError
+    for whatever the other engine would not compute alike.
+    """
+    from .dialects import query  # sqlglot takes longer to import than `register` may.
+
+    return query.compile(sql, dialect, columns)

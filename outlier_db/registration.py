@@ -51,7 +51,7 @@ def script(name: str) -> str:
     # overloaded helper begins as its last, untyped overload, and is completed after its callers.
     statements, completions = [], []
     for macro in catalog.macros():
-        head, *overloads = re.split(r"\n    (?=\(\w+.*?\) AS )", macro.statement)
+        head, *overloads = split_overloads(macro.statement)
         statements.append(f"{head} {overloads[-1]}" if overloads else head)
         if overloads:
             completions.append(macro.statement)
@@ -59,6 +59,11 @@ def script(name: str) -> str:
     statements.append(f"CREATE MACRO outlier._build() AS '{_build()}'")
     statements = [each.replace("CREATE", "CREATE OR REPLACE", 1) for each in statements]
     return re.sub(r"\boutlier\.(?=\w+\s*\()", f'"{name}".', ";\n".join(statements) + ";\n")
+
+
+def split_overloads(statement: str) -> list[str]:
+    """Its head and each overload; or, if it has none, the statement alone."""
+    return re.split(r"\n    (?=\(\w+.*?\) AS )", statement)
 
 
 def _build() -> str:

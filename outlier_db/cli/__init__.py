@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import duckdb
 
 from .. import __version__
-from . import install, query, scan
+from ..udfs.extras import MissingExtra
+from . import compile, dbt_package, install, query, scan
 from .common import UsageError
 
 _FAILED, _INTERRUPTED = 2, 130
@@ -21,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (scan, query, install):
+    for command in (scan, query, install, compile, dbt_package):
         command.add_to(commands)
     arguments = parser.parse_args(argv)
     try:
@@ -31,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (UsageError, duckdb.Error, OSError, RuntimeError) as error:
+    except (UsageError, MissingExtra, duckdb.Error, OSError, RuntimeError) as error:
         if re.search("KeyboardInterrupt|Query interrupted", str(error)):
             return _INTERRUPTED
         print(f"outlier-db: {_cause(error)}", file=sys.stderr)

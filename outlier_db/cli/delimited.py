@@ -17,21 +17,30 @@ from uuid import uuid4
 import duckdb
 
 from .. import queries
+from . import workbook
 from .common import UsageError
 from .doubts import doubtful_dates, doubtful_numbers
+from .totals import without_totals
 
 _HEAD_ROWS = 30
 
 
 def read(
-    con: duckdb.DuckDBPyConnection, path: Path, arguments: argparse.Namespace, scored: Sequence[str]
+    con: duckdb.DuckDBPyConnection,
+    path: Path,
+    arguments: argparse.Namespace,
+    scored: Sequence[str] | None,
 ) -> duckdb.DuckDBPyRelation:
-    """Load the file into a temporary table, less its empty rows."""
+    """Load the file, or a workbook's sheet, into a temporary table, less its empty rows."""
     with TemporaryDirectory(prefix="outlier-db-") as folder:
         copy = Path(folder, "input.csv")
-        _copy_as_utf8(path, copy, arguments.encoding)
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            workbook.copy_as_csv(path, copy, arguments)
+            arguments = argparse.Namespace(**vars(arguments) | {"delimiter": workbook.DELIMITER})
+        else:
+            _copy_as_utf8(path, copy, arguments.encoding)
         try:
-            return _File(con, copy, arguments).load({name.strip().lower() for name in scored})
+            return without_totals(_File(con, copy, arguments).load(scored), path)
         except (duckdb.InvalidInputException, duckdb.ConversionException, csv.Error) as error:
             cause = str(error).replace(str(copy), str(path)).removeprefix("Invalid Input Error: ")
             raise UsageError(f"Cannot read {path}: {cause}") from None
@@ -65,24 +74,27 @@ class _File:
         skip = _lines_above_header(path, delimiter) if given.skip is None else given.skip
         self._options |= {"delim": delimiter, "skip": skip, "header": True}
 
-    def load(self, scored: set[str]) -> duckdb.DuckDBPyRelation:
+    def load(self, wanted: Sequence[str] | None) -> duckdb.DuckDBPyRelation:
         names = self._con.sql(f"FROM {self._call(all_varchar=True, ignore_errors=True)}").columns
         # With the columns stated, a row of another length is an error that gives its line.
         as_text = self._call(auto_detect=False, columns=dict.fromkeys(names, "VARCHAR"))
         self._con.execute(f"SELECT count(COLUMNS(*)) FROM {as_text}").fetchall()
 
-        rows = f"FROM {self._typed(scored, None)}"
-        chosen = [queries.identifier(name) for name in names if name.lower() in scored]
-        if self._given.missing and chosen:  # Only in scored columns: elsewhere NA may be Namibia.
-            coded = self._typed(scored, ["", *self._given.missing])
-            taken = ", ".join(f"coded.{name} AS {name}" for name in chosen)
-            rows = f"SELECT plain.* REPLACE ({taken}) {rows} plain POSITIONAL JOIN {coded} coded"
+        scored = {name.strip().lower() for name in (names if wanted is None else wanted)}
+        rows = f"FROM {self._typed(scored, None)[0]}"
+        if self._given.missing:  # Only among scored numbers and dates: elsewhere NA may be Namibia.
+            coded, types = self._typed(scored, ["", *self._given.missing])
+            chosen = [name for name in names if name.lower() in scored and types[name] != "VARCHAR"]
+            if taken := ", ".join(f"coded.{n} AS {n}" for n in map(queries.identifier, chosen)):
+                rows = (
+                    f"SELECT plain.* REPLACE ({taken}) {rows} plain POSITIONAL JOIN {coded} coded"
+                )
         table, is_filled = f"file_{uuid4().hex}", "trim(concat(UNPACK(COLUMNS(*)))) <> ''"
         self._con.execute(f"CREATE TEMP TABLE {table} AS FROM ({rows}) WHERE {is_filled}")
         return self._con.table(table)
 
-    def _typed(self, scored: set[str], nulls: list[str] | None) -> str:
-        """A call of the reader with every column's type settled."""
+    def _typed(self, scored: set[str], nulls: list[str] | None) -> tuple[str, dict[str, str]]:
+        """A call of the reader with every column's type settled, and those types."""
         given = self._given
         options = {"nullstr": nulls, "thousands": given.thousands, "dateformat": given.date_format}
         decimal = given.decimal or {".": ",", ",": "."}.get(given.thousands)
@@ -94,6 +106,8 @@ class _File:
         mark = max(readings, key=lambda mark: sum(c["type"] == "DOUBLE" for c in readings[mark][0]))
         columns, date_format, timestamp_format = readings[mark]
         types = {column["name"]: column["type"] for column in columns}
+        as_given = {name.strip().lower() for name in given.text}
+        types |= {name: "VARCHAR" for name in types if name.lower() in as_given}
 
         as_text = self._call(
             auto_detect=False, columns=dict.fromkeys(types, "VARCHAR"), nullstr=nulls
@@ -113,7 +127,9 @@ class _File:
             types[name] = "VARCHAR"
 
         options |= {"dateformat": date_format, "timestampformat": timestamp_format}
-        return self._call(auto_detect=False, columns=types, decimal_separator=mark, **options)
+        return self._call(
+            auto_detect=False, columns=types, decimal_separator=mark, **options
+        ), types
 
     def _call(self, function: str = "read_csv", **more: Any) -> str:
         options = {

@@ -1,39 +1,25 @@
 """`outlier-db scan`: run a detector on a file or table, and say what it found."""
 
 import argparse
-import csv
+import sys
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from .. import catalog
+from ..bridge import chosen
 from ..facade import Outliers, register
+from ..findings import Findings
+from . import options as flags
 from . import summary
+from .amounts import TextColumns
 from .common import UsageError, connect
-from .reading import add_input_options, read, with_numbers
-from .writing import add_output_options, check_output, write
+from .progress import Progress
+from .reading import add_input_options, read
+from .writing import add_output_options, check_output, check_target, replacing, write
 
-_DEFAULT_METHOD = "lof"
-_COLUMN_LISTS = ("columns", "names")
-
-
-def _detectors() -> dict[str, catalog.Function]:
-    return {name: each for name, each in catalog.functions().items() if each.kind == "detector"}
-
-
-def _options() -> dict[str, catalog.Option]:
-    """The options of all detectors, but for `source`."""
-    return {option.name: option for each in _detectors().values() for option in each.options[1:]}
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-def _items(text: str) -> list[str]:
-    """A list with commas between; an item that holds a comma goes in double quotes."""
-    return next(csv.reader([text], skipinitialspace=True))
+_FOUND_OUTLIERS = 1
 
 
 def add_to(commands: Any) -> None:
@@ -44,86 +30,111 @@ def add_to(commands: Any) -> None:
     )
     parser.add_argument(
         "--method",
-        default=_DEFAULT_METHOD,
+        default="detect",
         type=str.lower,
-        choices=sorted(_detectors()),
+        choices=sorted(flags.detectors()),
         metavar="NAME",
         help="one of %(choices)s (default: %(default)s)",
     )
     parser.add_argument("--show", type=int, default=10, metavar="N", help="rows to print (10)")
     add_output_options(parser)
-    group = parser.add_argument_group("the method's options; lists have commas between")
-    for option in _options().values():
-        group.add_argument(
-            _flag(option.name),
-            type=_items if option.check in (*_COLUMN_LISTS, "codes") else str,
-            metavar="|".join(option.choices) or option.check.upper(),
-            help=option.help.replace("%", "%%").replace("`", ""),
-        )
+    parser.add_argument(
+        "--list", type=int, metavar="N", help="give --out only the first N flagged rows, ranked"
+    )
+    parser.add_argument("--report", type=Path, metavar="FILE", help="write a page to read: .html")
+    parser.add_argument(
+        "--fail-on-outliers",
+        action="store_true",
+        help="exit with 1 if a row is flagged, or none could be judged",
+    )
+    flags.add_method_options(parser)
     add_input_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    function = _detectors()[arguments.method]
-    options = _given(function, arguments)
-    tables = {"source": arguments.source} | {
-        option.name: options[option.name]
-        for option in function.options
-        if option.check == "table" and option.name in options
-    }
-    check_output(arguments.out, arguments.db, *map(Path, tables.values()))
+    function = flags.detectors()[arguments.method]
+    options = flags.given(function, arguments) | {"source": arguments.source}
+    inputs = [arguments.db, *(Path(options[role]) for role in _roles(options))]
+    check_output(arguments.out, *inputs)
+    check_target("--report", arguments.report, (".html", ".htm"), inputs)
+    if arguments.list is not None and (arguments.list < 1 or not arguments.out):
+        raise UsageError("--list takes a number from 1, and needs --out to write the list to.")
 
     with connect(arguments.db, read_only=True) as con:
-        outliers = _register(con)
-        for role, name in tables.items():
-            options[role] = read(con, name, arguments, options.get("columns", []))
-            for option in function.options:
-                if option.check in _COLUMN_LISTS and option.name in options:
-                    options[option.name] = _resolved(options[option.name], options[role], name)
-            if "mixed" not in function.traits:
-                options[role] = with_numbers(options[role], options["columns"])
-        __outlier_judged = getattr(outliers, function.name)(**options)
-        con.execute("CREATE TEMP TABLE __outlier_result AS FROM __outlier_judged")
-        result = con.table("__outlier_result")
+        with Progress() as progress:
+            findings = _judge(con, function, options, arguments, progress)
+            if arguments.out:
+                progress.stage(f"Writing {arguments.out}")
+                write(
+                    findings.listed(arguments.list) if arguments.list else findings.rows,
+                    arguments.out,
+                )
+            if arguments.report:
+                from ..report import page
+
+                progress.stage(f"Writing {arguments.report}")
+                with replacing(arguments.report) as draft:
+                    draft.write_text(page(findings), encoding="utf-8")
+        print(summary.describe(findings, arguments.show))
         if arguments.out:
-            write(result, arguments.out)
-        print(summary.describe(result, function.name, options, arguments.show))
-        if arguments.out:
-            print(f"\nWrote every row to {arguments.out}")
+            listed = f"{min(arguments.list or 0, findings.counts.flagged):,} flagged rows"
+            print(f"\nWrote {listed if arguments.list else 'every row'} to {arguments.out}")
+        if arguments.report:
+            print(f"{chr(10) * (not arguments.out)}Wrote the report to {arguments.report}")
+        if arguments.fail_on_outliers and (findings.counts.flagged or not findings.counts.normal):
+            cause = "rows were flagged" if findings.counts.flagged else "no row could be judged"
+            print(f"outlier-db: failing, since {cause}", file=sys.stderr)
+            return _FOUND_OUTLIERS
     return 0
 
 
-def _given(function: catalog.Function, arguments: argparse.Namespace) -> dict[str, Any]:
-    given = {
-        name: getattr(arguments, name)
-        for name in _options()
-        if getattr(arguments, name) is not None
-    }
-    taken = {option.name: option for option in function.options[1:]}
-    for name in given.keys() - taken.keys():
-        flags = ", ".join(map(_flag, taken))
-        raise UsageError(f"{function.name} does not take {_flag(name)}. It takes {flags}.")
-    for name, option in taken.items():
-        if option.default is None and name not in given:
-            raise UsageError(f"{function.name} needs {_flag(name)}. {option.help}")
-    return given
+def _roles(options: dict[str, Any]) -> list[str]:
+    return [role for role in ("source", "baseline") if role in options]
 
 
-def _register(con: duckdb.DuckDBPyConnection) -> Outliers:
+def _judge(
+    con: duckdb.DuckDBPyConnection,
+    function: catalog.Function,
+    options: dict[str, Any],
+    arguments: argparse.Namespace,
+    progress: Progress,
+) -> Findings:
+    outliers, schema = _register(con)
+    chooses = "columns" not in options and "mixed" in function.traits
+    for role in _roles(options):
+        name = options[role]
+        progress.stage(f"Reading {name}")
+        scored = [*options.get("columns", []), *flags.numeric(function, options)]
+        rows = read(con, name, arguments, None if chooses else scored)
+        options = flags.resolved(function, options, rows, name)
+        text = TextColumns(rows, schema, arguments)
+        maybe = rows.columns if chooses else options.get("columns", [])
+        keys = options.get("per", [])
+        options[role] = text.settled(
+            flags.numeric(function, options), [n for n in maybe if n not in keys]
+        )
+
+    passed_over = []
+    if chooses:
+        fitted = options.get("baseline", options["source"])
+        choice = outliers.detect_columns(fitted, options.get("per"), options.get("missing"))
+        entries = choice.to_arrow_table().to_pylist()
+        passed_over = [(each["column_name"], each["reason"]) for each in entries if each["reason"]]
+        try:
+            options["columns"] = chosen(entries)
+        except ValueError as error:
+            raise UsageError(error) from None
+
+    progress.stage(f"Running {function.name}")
+    __outlier_judged = getattr(outliers, function.name)(**options)
+    con.execute("CREATE TEMP TABLE __outlier_result AS FROM __outlier_judged")
+    result = con.table("__outlier_result")
+    return Findings(con, schema, result, arguments.source, function, options, passed_over)
+
+
+def _register(con: duckdb.DuckDBPyConnection) -> tuple[Outliers, str]:
     try:
-        return register(con)
+        return register(con), "outlier"
     except ValueError:  # The database has its own use for the name, and a scan needs none.
-        return register(con, "__outlier_scan")
-
-
-def _resolved(names: list[str], rows: duckdb.DuckDBPyRelation, source: str) -> list[str]:
-    """The names as the table spells them."""
-    spelled = {name.strip().lower(): name for name in rows.columns} | {
-        name: name for name in rows.columns
-    }
-    found = [spelled.get(name) or spelled.get(name.strip().lower()) for name in names]
-    if None in found:
-        name = names[found.index(None)]
-        raise UsageError(f'{source} has no column "{name}". It has: {", ".join(rows.columns)}.')
-    return [name for name in found if name]
+        return register(con, "__outlier_scan"), "__outlier_scan"

@@ -1,57 +1,44 @@
 """What a scan prints: the counts, why rows were not judged, and the highest scores."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-import duckdb
-
+from ..findings import ROW, Findings
 from ..queries import identifier
 
 _CAUSES_SHOWN = 5
 
 
-def describe(
-    result: duckdb.DuckDBPyRelation, method: str, options: Mapping[str, Any], show: int
-) -> str:
-    [(rows, flagged, not_judged)] = result.aggregate(
-        "count(*), count(*) FILTER (is_outlier), count(*) FILTER (is_outlier IS NULL)"
-    ).fetchall()
-    per = options.get("per", [])
-    lines = [
-        f"{method} on {', '.join(options['columns'])}" + (f" per {', '.join(per)}" if per else ""),
+def describe(findings: Findings, show: int) -> str:
+    rows, flagged, normal, not_judged = findings.counts
+    lines = [findings.title]
+    if findings.passed_over:
+        lines.append(f"Passed over: {'; '.join(map(' '.join, findings.passed_over))}")
+    lines.append(
         f"{rows:,} rows: {flagged:,} flagged ({flagged / max(rows, 1):.2%}),"
-        f" {rows - flagged - not_judged:,} normal, {not_judged:,} not judged",
-    ]
-    lines += [f"  {count:>9,}  {cause}" for cause, count in causes(result)[:_CAUSES_SHOWN]]
+        f" {normal:,} normal, {not_judged:,} not judged"
+    )
+    lines += [f"  {count:>9,}  {cause}" for cause, count in findings.causes()[:_CAUSES_SHOWN]]
+    if findings.at_risk is not None:
+        lines.append(f"Amount at risk: {findings.at_risk:,.2f}")
     if flagged and show > 0:
-        first = result.columns[0]
-        shown = list(dict.fromkeys([first, *per]))
-        top = (
-            result.project("row_number() OVER () AS __outlier_row, *")
-            .filter("is_outlier")
-            .order("outlier_score DESC, __outlier_row")
-            .limit(show)
-            .project(
-                "__outlier_row::VARCHAR, format('{:,.2f}', outlier_score), "
-                + "".join(f"coalesce({identifier(name)}::VARCHAR, ''), " for name in shown)
-                + "outlier_reason"
-            )
+        figures = {"row": f"{ROW}::VARCHAR", "score": "format('{:,.2f}', outlier_score)"}
+        if findings.is_priced:
+            figures["at risk"] = "coalesce(format('{:,.2f}', amount_at_risk), '')"
+        time = [findings.options["time"]] if "time" in findings.options else []
+        shown = list(dict.fromkeys([findings.rows.columns[0], *findings.per, *time]))
+        cells = [f"coalesce({identifier(name)}::VARCHAR, '')" for name in shown]
+        top = findings.ranked(show).project(
+            ", ".join([*figures.values(), *cells, "outlier_reason"])
         )
-        lines += ["", *_aligned([("row", "score", *shown, "reason"), *top.fetchall()])]
+        lines += ["", *_aligned([(*figures, *shown, "reason"), *top.fetchall()], len(figures))]
     return "\n".join(map(_printable, lines))
 
 
-def causes(result: duckdb.DuckDBPyRelation) -> list[tuple[str, int]]:
-    """Why rows were not judged, most frequent first."""
-    counted = result.filter("is_outlier IS NULL").aggregate("outlier_reason, count(*) AS n")
-    return counted.order("n DESC, outlier_reason").fetchall()
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def _aligned(rows: Sequence[Sequence[str]], figures: int) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         "  ".join(
-            cell.rjust(width) if place < 2 else cell.ljust(width)
+            cell.rjust(width) if place < figures else cell.ljust(width)
             for place, (cell, width) in enumerate(zip(row, widths, strict=True))
         ).rstrip()
         for row in rows

@@ -1,8 +1,9 @@
 """Writes a result to a file: whole or not at all, and never over the input."""
 
 import argparse
+import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from ..queries import identifier
+from . import workbook
 from .common import UsageError
 
 #: Text that a spreadsheet would run as a formula. A plain signed number is harmless.
@@ -23,16 +25,29 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
 
 
 def check_output(out: Path | None, *inputs: Path | None) -> None:
+    check_target("--out", out, tuple(_WRITERS), inputs)
+    if out and out.suffix.lower() == ".xlsx":
+        workbook.writer()
+
+
+def check_target(
+    flag: str, out: Path | None, suffixes: tuple[str, ...], inputs: Sequence[Path | None]
+) -> None:
     """Refuse before the work starts."""
     if out is None:
         return
-    if out.suffix.lower() not in _WRITERS:
-        raise UsageError(f"--out must end in one of {', '.join(_WRITERS)}, not {out.name}.")
+    if out.suffix.lower() not in suffixes:
+        raise UsageError(f"{flag} must end in one of {', '.join(suffixes)}, not {out.name}.")
     if not out.parent.is_dir():
         raise UsageError(f"There is no folder {out.parent} to write {out.name} in.")
-    if out.exists() and any(
-        path and os.path.exists(path) and out.samefile(path) for path in inputs
-    ):
+    # An input may be a pattern, such as data/*.csv.
+    files = [
+        file
+        for path in inputs
+        if path
+        for file in (str(path), *glob.glob(str(path), recursive=True))
+    ]
+    if out.exists() and any(os.path.exists(file) and out.samefile(file) for file in files):
         raise UsageError(f"{out} is an input of this command. Write to another file.")
 
 
@@ -69,4 +84,4 @@ def _write_parquet(rows: duckdb.DuckDBPyRelation, path: Path) -> None:
     rows.write_parquet(str(path))
 
 
-_WRITERS = {".csv": _write_csv, ".parquet": _write_parquet}
+_WRITERS = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": workbook.write}

@@ -3,6 +3,10 @@
 -- A UDF sees 2,048 rows at a time, so each peer group travels as one row holding a list. The
 -- source's rows are numbered once, and the verdicts are joined back on that number.
 
+-- Taking the rows along is quicker than that join for a narrow table, as a time series is, and
+-- slower for a wide one.
+CREATE MACRO outlier._carries(call) AS list_contains(call['traits'], 'expects');
+
 CREATE MACRO outlier._numbered(query) AS
     $sql$ MATERIALIZED (SELECT *, row_number() OVER () AS __outlier_id FROM (${query})) $sql$;
 
@@ -10,14 +14,15 @@ CREATE MACRO outlier._numbered(query) AS
 -- `order_by` ranks the rows that are fitted. A function that draws for each row gets a hash of the
 -- whole row as its rank, to tell apart the rows that are equal in `columns`. New rows need no label.
 CREATE MACRO outlier._pairs(call, is_mixed, source := NULL) AS $sql$
-    __outlier_rows AS ${outlier._numbered(coalesce(source, outlier._table(call['source'])))},
+    __outlier_rows AS ${if outlier._carries(call)} NOT ${end}
+        ${outlier._numbered(coalesce(source, outlier._table(call['source'])))},
     __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, concat('FROM __outlier_rows',
         CASE WHEN list_contains(call['traits'], 'labelled') AND call['baseline'] IS NOT NULL
              THEN ' UNION ALL BY NAME (SELECT [[others: NULL AS {}]] LIMIT 0)' END), 'source')}),
     __outlier_groups AS (${outlier._packed(
         call, '__outlier_raw', is_mixed,
         len(call['order_by']) > 0 AND call['baseline'] IS NULL
-            OR list_contains(call['traits'], 'repeated'))}),
+            OR list_contains(call['traits'], 'repeated'), outlier._carries(call))}),
     ${if call['baseline'] IS NOT NULL}
         __outlier_past_rows AS ${outlier._numbered(outlier._table(call['baseline']))},
         __outlier_past AS NOT MATERIALIZED
@@ -56,15 +61,17 @@ list_transform([struct_update(given, columns := given['columns'] || given['other
 lambda call: outlier._render(call, $sql$
     ${outlier._check_one_of('threshold', call['threshold'], 'top', call['top'])}
     WITH ${outlier._pairs(call, list_contains(call['traits'], 'mixed'), source)},
-    __outlier_verdicts AS (
-        SELECT unnest(
-            ${if list_contains(call['traits'], 'expects')} __outlier_expect(
-            ${else} __outlier_detect( ${end} ${outlier._udf_arguments(given)}), max_depth := 2)
-        FROM __outlier_pairs
-    ),
     __outlier_judged AS (
-        SELECT * FROM __outlier_rows ${if NOT list_contains(call['traits'], 'subset')} LEFT ${end}
-        JOIN __outlier_verdicts USING (__outlier_id)
+        ${if outlier._carries(call)}
+            ${outlier._beside_carried(
+                concat('__outlier_expect(', outlier._udf_arguments(given), ')'), '__outlier_pairs')}
+        ${else}
+            SELECT * FROM __outlier_rows
+            ${if NOT list_contains(call['traits'], 'subset')} LEFT ${end} JOIN (
+                SELECT unnest(__outlier_detect(${outlier._udf_arguments(given)}), max_depth := 2)
+                FROM __outlier_pairs
+            ) USING (__outlier_id)
+        ${end}
     )
     ${outlier._verdicts('__outlier_judged', CASE
         WHEN list_contains(call['traits'], 'clusters') THEN ['outlier_cluster']

@@ -3,42 +3,55 @@
 -- The columns of a call that names none: all that are the user's own.
 CREATE MACRO outlier._every_column() AS 'COLUMNS(lambda c: NOT starts_with(c, ''__outlier''))';
 
--- One row for each group of a numbered relation with raw values, or for each __outlier_part of
--- one, which then takes its rows along as __outlier_carried. The few rows that a DOUBLE cannot hold exactly send their remainders in a list of their own,
--- which is free where there are none.
-CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked, in_parts := false) AS $sql$
-    SELECT [[per: {key},]] struct_pack(
-        cells := list(__outlier_cell),
-        rests := list(__outlier_rests) FILTER (__outlier_has_rest),
-        ${if len(call['columns']) > 0}
-            columns := (
-                SELECT list_value([[columns,: outlier._described({name}, {raw}, ${is_mixed})]])
-                FROM ${relation} LIMIT 1),
-            table_order := (
-                SELECT list_value(UNPACK(alias(
-                    COLUMNS(${outlier._literal(call['columns']::VARCHAR)}::VARCHAR[]))))
-                FROM ${relation} LIMIT 1)
-        ${else}
-            columns := (
-                SELECT list_value(UNPACK(outlier._described(
-                    concat(alias(COLUMNS(*))), COLUMNS(*), true)))
-                FROM (SELECT ${outlier._every_column()} FROM ${relation}) LIMIT 1),
-            table_order := (
-                SELECT list_value(UNPACK(alias(${outlier._every_column()})))
-                FROM ${relation} LIMIT 1)
-        ${end}
-    ) AS __outlier_group ${if in_parts} , list(__outlier_row) AS __outlier_carried ${end}
+-- One row for each group of a numbered relation with raw values, or for each __outlier_part of one.
+-- It may take its rows along, as __outlier_carried. The few rows that a DOUBLE cannot hold exactly
+-- send their remainders in a list of their own, which is free where there are none.
+CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked, carries := false,
+    in_parts := false) AS $sql$
+    SELECT [[per: {key},]]
+        struct_pack(
+            cells := list(__outlier_cell),
+            rests := list(__outlier_rests) FILTER (__outlier_has_rest),
+            about := (${outlier._about(call, relation, is_mixed)})
+        ) AS __outlier_group
+        ${if carries} , list(__outlier_row) AS __outlier_carried ${end}
     FROM (
-        SELECT [[per: {key},]] 
-            ${if in_parts} __outlier_part,
-                struct_pack(UNPACK(${outlier._own_columns()})) AS __outlier_row,
-            ${end}
+        SELECT [[per: {key},]] ${if in_parts} __outlier_part, ${end}
+            ${if carries} struct_pack(UNPACK(${outlier._own_columns()})) AS __outlier_row, ${end}
             struct_pack(UNPACK(COLUMNS('^__outlier_(id$|number_|label_|rank$)'))) AS __outlier_cell,
             struct_pack(UNPACK(COLUMNS('^__outlier_(id$|rest_)'))) AS __outlier_rests,
             greatest(UNPACK(COLUMNS('^__outlier_rest_') <> 0)) AS __outlier_has_rest
         FROM (${outlier._with_cells(call, relation, is_mixed, is_ranked)})
     )
     GROUP BY [[per: {key},]] ${if in_parts} __outlier_part ${else} () ${end} HAVING count(*) > 0
+$sql$;
+
+-- The packed columns' names and kinds, and their order in the table. It reads no row.
+CREATE MACRO outlier._about(call, relation, is_mixed) AS $sql$
+    SELECT struct_pack(
+        ${if len(call['columns']) > 0}
+            columns := list_value(
+                [[columns,: outlier._described(concat(alias({})), {raw}, ${is_mixed})]]),
+            table_order := list_value(UNPACK(alias(
+                COLUMNS(${outlier._literal(call['columns']::VARCHAR)}::VARCHAR[]))))
+        ${else}
+            columns := list_value(UNPACK(
+                outlier._described(concat(alias(COLUMNS(*))), COLUMNS(*), true)))
+        ${end})
+    FROM (
+        SELECT ${if len(call['columns']) > 0} * ${else} ${outlier._every_column()} ${end}
+        FROM (SELECT 1 AS __outlier_one) LEFT JOIN (FROM ${relation} LIMIT 0) ON true
+    )
+$sql$;
+
+-- The verdicts of a UDF, which are in step with the carried rows, beside those rows.
+CREATE MACRO outlier._beside_carried(verdicts, relation) AS $sql$
+    SELECT __outlier_row.*, * EXCLUDE (__outlier_row)
+    FROM (
+        SELECT unnest(__outlier_carried) AS __outlier_row, unnest(${verdicts}, max_depth := 2)
+        FROM ${relation}
+    )
+    WHERE __outlier_id IS NOT NULL
 $sql$;
 
 -- Adds each raw value's number, rest and label, and the row's rank.

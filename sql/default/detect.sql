@@ -15,7 +15,7 @@
 -- Remoteness and the worst cell also raise an alarm on their own, as does a rare category or a rare
 -- pair of common ones (among the first eight category columns). The sum and each alarm are
 -- measured from their median, in units of the way to their own fence. The score is the larger of
--- the sum and `2 alarm - 1`.
+-- the sum and `2 alarm - 1`. Past its fence, a category's alarm grows a fifth as fast.
 --
 -- Default cut: 1.
 --

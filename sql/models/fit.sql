@@ -33,20 +33,29 @@ CREATE MACRO outlier._with_stored_keys(call) AS
         given['per'], lambda key: regexp_replace(key,
             '^(?i)((per_)*(method|options|columns|row_count|format_version|model))$', 'per_\1'))))[1];
 
--- Each copy of a row has its own chance, and the order of the rows has no say.
+-- Each copy of a row has its own chance, and the order of the rows has no say. A generous share is
+-- drawn first, so that only those rows need sorting.
 CREATE MACRO outlier._sampled(call, relation) AS $sql$
     SELECT ${outlier._every_column()} FROM (
-        SELECT *, hash(UNPACK(${outlier._every_column()})) AS __outlier_hash,
-            unnest(range(__outlier_copies)) AS __outlier_copy
+        SELECT *, hash(__outlier_hash, hash(__outlier_copy + ${coalesce(call['seed'], 0)} * 2 ** 31))
+            AS __outlier_draw
         FROM (
-            SELECT count(*) AS __outlier_copies, ${if len(call['columns']) = 0} * ${else}
-                COLUMNS(${outlier._literal(
-                    (call['per'] || call['columns'] || call['order_by'])::VARCHAR)}::VARCHAR[]) ${end}
-            FROM ${relation} GROUP BY ALL
+            SELECT *, hash(UNPACK(${outlier._every_column()})) AS __outlier_hash,
+                unnest(range(__outlier_copies)) AS __outlier_copy
+            FROM (
+                SELECT count(*) AS __outlier_copies,
+                    ${if len(call['columns']) = 0} * ${else} COLUMNS(${outlier._literal(
+                        (call['per'] || call['columns'] || call['order_by'])::VARCHAR)}::VARCHAR[])
+                    ${end}
+                FROM ${relation} GROUP BY ALL
+            )
         )
-    )
-    QUALIFY row_number() OVER (
-        ${if len(call['per']) > 0} PARTITION BY [[per,: {}]] ${end}
-        ORDER BY hash(__outlier_hash, hash(__outlier_copy + ${coalesce(call['seed'], 0)} * 2 ** 31)) ASC
-    ) <= ${call['sample']}
+    ) AS source
+    JOIN (
+        SELECT [[per: source.{} AS {key},]] count(*) AS __outlier_size
+        FROM ${relation} AS source GROUP BY ALL
+    ) ON true [[per: AND source.{} IS NOT DISTINCT FROM {key}]]
+    WHERE __outlier_draw / 2 ** 64 * __outlier_size <= 1.5 * ${call['sample']}::DOUBLE + 100
+    QUALIFY row_number() OVER (PARTITION BY [[per: {key},]] NULL ORDER BY __outlier_draw ASC)
+        <= ${call['sample']}
 $sql$;

@@ -36,21 +36,18 @@ lambda call: outlier._render(call, $sql$
         'SELECT __outlier_rows.*, __outlier_codes FROM __outlier_rows, __outlier_about', 'source',
         '__outlier_codes')}),
     ${outlier._in_parts(call)},
-    __outlier_groups AS (${outlier._packed(call, '__outlier_divided', true, false, true)}),
-    __outlier_verdicts AS (
-        SELECT unnest(__outlier_carried) AS __outlier_row, unnest(__outlier_score(
-            ${outlier._literal(to_json(call)::VARCHAR)}, current_setting('threads'),
-            __outlier_group, __outlier_model, __outlier_copies,
-            (SELECT about FROM __outlier_about)), max_depth := 2)
+    __outlier_groups AS (${outlier._packed(call, '__outlier_divided', true, false, true, true)}),
+    __outlier_pairs AS (
+        SELECT __outlier_group, __outlier_carried, __outlier_model, __outlier_copies, about
         FROM __outlier_groups ${outlier._join_group(call, '__outlier_groups', '__outlier_models')}
+        CROSS JOIN __outlier_about
         WHERE true [[per: AND outlier._same_key(
             (${outlier._literal(call['per']::VARCHAR)}::VARCHAR[])[{#}],
             outlier._kind(__outlier_groups.{key}), outlier._kind(__outlier_models.{key}))]]
     ),
-    __outlier_judged AS (
-        SELECT __outlier_row.*, * EXCLUDE (__outlier_row) FROM __outlier_verdicts
-        WHERE __outlier_id IS NOT NULL
-    )
+    __outlier_judged AS (${outlier._beside_carried(concat(
+        '__outlier_score(', outlier._literal(to_json(call)::VARCHAR), ', current_setting(''threads''),',
+        ' __outlier_group, __outlier_model, __outlier_copies, about)'), '__outlier_pairs')})
     ${outlier._verdicts('__outlier_judged')}
 $sql$))[1]);
 

@@ -1,5 +1,4 @@
 import numpy as np
-
 from outlier_db.udfs.default.remoteness import remoteness
 from outlier_db.udfs.groups import Groups, Rows
 

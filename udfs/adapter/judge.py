@@ -43,7 +43,7 @@ def apply(
     verdicts, needed = Verdicts(scored.table), detector.needed(options)
     verdicts.only_flagged = "subset" in options["traits"]
     if "expects" in options["traits"]:
-        verdicts.expect(np.empty(0, np.int64), np.empty((3, 0)))
+        verdicts.bounds = np.broadcast_to(np.nan, (3, len(verdicts.scores)))
     scored.tell_the_others(verdicts)
     can_judge = (peers >= needed) & (scored.sizes > 0)
     if not can_judge.all():

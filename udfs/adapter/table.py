@@ -75,11 +75,11 @@ class Packed:
     def __init__(self, groups: pa.Array | pa.ChunkedArray) -> None:
         if isinstance(groups, pa.ChunkedArray):
             groups = groups.chunk(0) if groups.num_chunks == 1 else groups.combine_chunks()
-        self._cells, self._rests, described, order = groups.flatten()
-        self.is_empty = described.null_count == len(described)
-        about = [] if self.is_empty else described.drop_null()[0].as_py()
-        self.columns = [Column(**each, field=place) for place, each in enumerate(about)]
-        self._order = [] if self.is_empty else order.drop_null()[0].as_py()
+        self._cells, self._rests, abouts = groups.flatten()
+        self.is_empty = abouts.null_count == len(abouts)
+        about = {"columns": []} if self.is_empty else abouts.drop_null()[0].as_py()
+        self.columns = [Column(**each, field=place) for place, each in enumerate(about["columns"])]
+        self._order = about.get("table_order") or [column.name for column in self.columns]
 
     def named(self, names: Sequence[str]) -> list[Column]:
         found = {column.name.translate(_FOLD): column for column in self.columns}

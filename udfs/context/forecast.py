@@ -11,12 +11,13 @@ however wild, counts as the one or two blocks that it touches.
 
 import numpy as np
 
+from .. import lanes
 from ..groups import Array
 from ..jit import helper, kernel
 
 #: The fewest earlier points that a point is judged by.
 EARLIER = 4
-LEVEL, BLOCKS = 7, 32
+LEVEL, BLOCKS = 7, 2 * lanes.WIDTH
 _SEASONS = 5
 #: A forecaster's blocks hold, in these rows: the sums of its errors and of their sizes, and the
 #: largest size.
@@ -94,7 +95,7 @@ def _reset(state: Array, blocks: Array) -> None:
     blocks[_SUM, 0] = blocks[_SIZE, 0] = blocks[_MOST, 0] = 0.0
 
 
-@kernel
+@helper
 def _phase(
     typical: Array,
     clock: Array,
@@ -108,6 +109,12 @@ def _phase(
     count, only = 0, 0
     for back in range(_SEASONS):
         wanted, at = clock[moment] - (back + 1) * season, lagging[back]
+        if wanted < clock[start] - season:
+            break
+        if at + 2 < moment and clock[np.uint64(at + 1)] == wanted:  # As in any regular series.
+            count, only = _insert(spare, count, typical[np.uint64(at + 1)]), at + 1
+            lagging[back] = only
+            continue
         while at + 1 < moment and abs(clock[at + 1] - wanted) <= abs(clock[at] - wanted):
             at += 1
         while at + 1 < moment and clock[at + 1] <= wanted:  # The clock may have been put back.
@@ -147,14 +154,16 @@ def _push(value: float, state: Array, recent: Array) -> None:
     if np.isnan(value):
         return
     seen, ring, ordered = np.int64(state[_LEVELS]), recent[0], recent[1]
+    oldest = np.uint64(seen) % np.uint64(LEVEL)
     if seen < LEVEL:
         _insert(ordered, seen, value)
     else:
-        old = ring[seen % LEVEL]
+        old = ring[oldest]
         for place in range(LEVEL - 1):
-            ordered[place] = ordered[place] if ordered[place] < old else ordered[place + 1]
+            own, following = ordered[place], ordered[place + 1]
+            ordered[place] = own if own < old else following
         _insert(ordered, LEVEL - 1, value)
-    ring[seen % LEVEL], state[_LEVELS] = value, seen + 1
+    ring[oldest], state[_LEVELS] = value, seen + 1
 
 
 @helper
@@ -162,7 +171,7 @@ def _note(value: float, state: Array, recent: Array, blocks: Array, longest: int
     """Add a point's error to the open block."""
     if np.isnan(value) or not state[_LEVELS]:
         return
-    error, block = value - _level(state, recent), np.int64(state[_BLOCKS])
+    error, block = value - _level(state, recent), np.uint64(state[_BLOCKS])
     blocks[_SUM, block] += error + state[_DRIFT]
     blocks[_SIZE, block] += abs(error)
     blocks[_MOST, block] = max(blocks[_MOST, block], abs(error))
@@ -199,24 +208,28 @@ def _close(state: Array, blocks: Array, longest: int) -> None:
 
 @helper
 def _ranked(values: Array, count: int, rank: int) -> float:
-    """The value with this many below it. Counting has no branches to mispredict."""
-    result = np.inf
-    for one in range(count):
-        at_most = 0
-        for other in range(count):
-            at_most += values[other] <= values[one]
-        result = min(result, values[one] if at_most > rank else np.inf)
-    return result
+    """The value with this many below it, among the first `count` of two vectors."""
+    one, zero, far = lanes.splat(1.0), lanes.splat(0.0), lanes.splat(np.inf)
+    low, high = lanes.load(values, 0), lanes.load(values, lanes.WIDTH)
+    low_rank = high_rank = zero
+    for other in range(count):
+        value = lanes.splat(values[other])
+        low_rank = lanes.add(low_rank, lanes.choose(value, low, one, zero))
+        high_rank = lanes.add(high_rank, lanes.choose(value, high, one, zero))
+    # A stale value past `count` can pass only if it is no less than the one sought.
+    wanted = lanes.splat(rank + 1.0)
+    low, high = lanes.choose(wanted, low_rank, low, far), lanes.choose(wanted, high_rank, high, far)
+    return lanes.smallest(lanes.minimum(low, high))
 
 
 @helper
 def _insert(ordered: Array, count: int, value: float) -> int:
-    for place in range(count):
+    for place in range(np.uint64(count)):
         ordered[place], value = min(ordered[place], value), max(ordered[place], value)
-    ordered[count] = value
+    ordered[np.uint64(count)] = value
     return count + 1
 
 
 @helper
 def _middle(ordered: Array, count: int) -> float:
-    return 0.5 * (ordered[max(count - 1, 0) // 2] + ordered[count // 2])
+    return 0.5 * (ordered[np.uint64(max(count - 1, 0) >> 1)] + ordered[np.uint64(count >> 1)])

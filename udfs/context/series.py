@@ -19,8 +19,13 @@ def fit(rows: Rows, options: Options) -> Fit:
     cut = CUT if options["threshold"] is None else options["threshold"]
     bands: list[counts.Band] = []
     for column in rows.values.T:
-        values = column[line.order]
-        expected, spread = _forecast(line, values, line.medians(column), options)
+        values = line.ordered(column)
+        expected, spread = _forecast(
+            line,
+            values,
+            values if len(line.moments) == len(values) else line.medians(column),
+            options,
+        )
         band = counts.Band(values, expected, np.maximum(spread, _ROUNDING * np.abs(expected)))
         if not options["period"]:
             bands.append(band.as_count(line))
@@ -41,7 +46,8 @@ def fit(rows: Rows, options: Options) -> Fit:
         columns[is_shown], bounds[:, is_shown] = column, band.bounds(cut)[:, is_shown]
         scores = np.maximum(scores, own)
     scores, columns = line.restored(scores), line.restored(columns)
-    bounds = np.array([line.restored(each) for each in bounds])
+    for each in bounds:
+        each[:] = line.restored(each)
 
     is_open = np.zeros(len(scores), np.bool_)
     if options["period"]:  # More records can only add to an excess.
@@ -97,7 +103,7 @@ def _forecast(
     def run(batch: tuple[int, int]) -> None:
         forecast.forecast(
             *given, lengths, options["span"], expected, spreads, *batch,
-            np.zeros((2, 2, forecast.LEVEL)), np.empty((2, 3, forecast.BLOCKS + 1)),
+            np.zeros((2, 2, forecast.LEVEL)), np.zeros((2, 3, forecast.BLOCKS + 1)),
             np.empty((2, forecast.STATE)), np.empty(8, np.int64), np.empty(8),
         )  # fmt: skip
 

@@ -39,9 +39,16 @@ class Timeline:
         """Each group's moments."""
         return self.groups.select(self.moments.starts[:-1])
 
+    @cached_property
+    def is_sorted(self) -> bool:
+        return bool((self.order[1:] > self.order[:-1]).all())
+
+    def ordered(self, values: Array) -> Array:
+        return np.ascontiguousarray(values) if self.is_sorted else values[self.order]
+
     def medians(self, values: Array) -> Array:
         """A value for each moment, from one for each row."""
-        ordered = values[self.order]
+        ordered = self.ordered(values)
         return ordered if len(self.moments) == len(ordered) else self.moments.median(ordered)
 
     def of_rows(self, per_moment: Array) -> Array:
@@ -49,6 +56,8 @@ class Timeline:
 
     def restored(self, ordered: Array) -> Array:
         """Back in the rows' own order."""
+        if self.is_sorted:
+            return ordered
         result = np.empty_like(ordered)
         result[self.order] = ordered
         return result

@@ -133,7 +133,8 @@ def score(model: Model, rows: Rows, options: Options) -> Scores:
         blame.columns[:] = cells.places[blame.columns]
         return blame
 
-    alarm = np.maximum(np.maximum(remote, cell), rare)
+    # Rare categories are many and all alike, so past the cut they leave the top to the numbers.
+    alarm = np.maximum(np.maximum(remote, cell), np.minimum(rare, 0.8 + 0.2 * rare))
     return Scores(np.maximum(overall, 2 * alarm - 1), explain)
 
 

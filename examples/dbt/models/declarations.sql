@@ -1,0 +1,1 @@
+select * from '../declarations.csv' where date <= date '{{ var("today", "2026-12-31") }}'

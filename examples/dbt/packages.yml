@@ -1,0 +1,2 @@
+packages:
+  - local: packages/outlier_db

@@ -1,0 +1,99 @@
+"""The detectors' options as flags."""
+
+import argparse
+import csv
+from typing import Any
+
+import duckdb
+
+from .. import catalog
+from .common import UsageError
+
+_LISTS = ("columns", "columns_if_given", "names")
+_NAMES = ("name", "name_if_given", "number_or_name")
+#: The options whose columns must hold numbers or dates, whatever the method.
+_NUMERIC = ("value", "quantity", "rate", "time", "location")
+
+
+def detectors() -> dict[str, catalog.Function]:
+    return {name: each for name, each in catalog.functions().items() if each.kind == "detector"}
+
+
+def items(text: str) -> list[str]:
+    """A list with commas between; an item that holds a comma goes in double quotes."""
+    return next(csv.reader([text], skipinitialspace=True), [])
+
+
+def add_method_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the method's options; lists have commas between")
+    for name, takers in _options().items():
+        option, is_shared = takers[0][1], len({each.help for _, each in takers}) == 1
+        said = option.help if is_shared or name == "columns" else "See the method's reference."
+        if option.check == "levels":
+            said = "One level's columns. Repeat it for each coarser level."
+        if len(takers) <= 4:
+            said = f"{', '.join(method for method, _ in takers)}: {said}"
+        group.add_argument(
+            _flag(name),
+            action="append" if option.check == "levels" else "store",
+            type=items if option.check in (*_LISTS, "codes", "levels") else str,
+            metavar="|".join(option.choices) or name.upper(),
+            help=said.replace("%", "%%").replace("`", ""),
+        )
+
+
+def given(function: catalog.Function, arguments: argparse.Namespace) -> dict[str, Any]:
+    found = {name: getattr(arguments, name) for name in _options()}
+    found = {name: value for name, value in found.items() if value is not None}
+    taken = {option.name: option for option in function.options[1:]}
+    for name in found.keys() - taken.keys():
+        flags = ", ".join(map(_flag, taken))
+        raise UsageError(f"{function.name} does not take {_flag(name)}. It takes {flags}.")
+    for name, option in taken.items():
+        if option.default is None and name not in found:
+            raise UsageError(f"{function.name} needs {_flag(name)}. {option.help}")
+    return found
+
+
+def numeric(function: catalog.Function, options: dict[str, Any]) -> list[str]:
+    """The columns that are named for numbers or dates alone."""
+    wanted = _NUMERIC if "mixed" in function.traits else ("columns", *_NUMERIC)
+    values = [options[name] for name in wanted if name in options]
+    return [name for each in values for name in ([each] if isinstance(each, str) else each)]
+
+
+def resolved(
+    function: catalog.Function, options: dict[str, Any], rows: duckdb.DuckDBPyRelation, source: str
+) -> dict[str, Any]:
+    """The options, with column names as the table spells them."""
+    spelled = {name.strip().lower(): name for name in rows.columns}
+    spelled |= {name: name for name in rows.columns}
+
+    def find(names: Any, is_needed: bool) -> Any:
+        if not isinstance(names, str):
+            return [find(name, is_needed) for name in names]
+        found = spelled.get(names) or spelled.get(names.strip().lower())
+        if not found and is_needed:
+            raise UsageError(
+                f'{source} has no column "{names}". It has: {", ".join(rows.columns)}.'
+            )
+        return found or names
+
+    return options | {
+        option.name: find(options[option.name], option.name not in ("rate", "label"))
+        for option in function.options
+        if option.check in (*_LISTS, *_NAMES, "levels") and option.name in options
+    }
+
+
+def _options() -> dict[str, list[tuple[str, catalog.Option]]]:
+    """The options of all detectors but `source`, each with the methods that take it."""
+    found: dict[str, list[tuple[str, catalog.Option]]] = {}
+    for method, function in detectors().items():
+        for option in function.options[1:]:
+            found.setdefault(option.name, []).append((method, option))
+    return found
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

@@ -1,0 +1,156 @@
+"""The page's sections. Every value passes through `escape` on its way in."""
+
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ..findings import ROW, Findings
+from ..queries import identifier
+from . import charts, peers
+
+_LISTED, _PLOTTED, _CAUSES, _CONTEXT_COLUMNS, _BINS = 500, 12, 20, 8, 40
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+def page(findings: Findings) -> str:
+    title, style = (
+        escape(f"Outliers in {Path(findings.source).name}"),
+        Path(__file__).with_name("style.css"),
+    )
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<title>{title}</title>
+<style>{style.read_text(encoding="utf-8")}</style>
+<main>
+<h1>{title}</h1>
+{_summary(findings)}
+<div class="pair">
+<section><h2>Scores</h2>{_scores(findings)}</section>
+<section><h2>What could not be judged</h2>{_not_judged(findings)}</section>
+</div>
+{_plots(findings)}
+{_list(findings)}
+</main>
+</html>
+"""
+
+
+def _summary(findings: Findings) -> str:
+    rows, flagged, normal, not_judged = findings.counts
+    options = [
+        f"{name} {_spelled(value)}"
+        for name, value in findings.options.items()
+        if name not in ("source", "baseline", "columns", "per", "value", "quantity")
+    ] + ["against a baseline"] * ("baseline" in findings.options)
+    lines = [
+        f"{'; '.join([findings.title, *options])}. By outlier-db {__version__}.",
+        f"{findings.function.description} A flag is a reason to look, not a finding.",
+    ]
+    if findings.passed_over:
+        lines.append(f"Passed over: {'; '.join(map(' '.join, findings.passed_over))}.")
+    figures = [
+        ("", f"{rows:,}", "rows"),
+        ("flagged", f"{flagged:,}", f"flagged ({flagged / max(rows, 1):.2%})"),
+        ("", f"{normal:,}", "normal"),
+        ("", f"{not_judged:,}", "not judged"),
+    ]
+    if findings.at_risk is not None:
+        figures.append(("flagged", f"{findings.at_risk:,.0f}", "at risk"))
+    cards = "".join(f'<div class="{kind}"><b>{n}</b>{label}</div>' for kind, n, label in figures)
+    return (
+        "".join(f"<p>{escape(line)}</p>" for line in lines) + f'<div class="figures">{cards}</div>'
+    )
+
+
+def _spelled(value: Any) -> str:
+    if not isinstance(value, list):
+        return str(value)
+    return (", then " if any(isinstance(each, list) for each in value) else ", ").join(
+        map(_spelled, value)
+    )
+
+
+def _scores(findings: Findings) -> str:
+    """A few huge scores would flatten the rest, so the last bar holds all beyond its start."""
+    scored = findings.rows.filter("isfinite(outlier_score)")
+    [(low, normal, high)] = scored.aggregate(
+        "min(outlier_score), max(outlier_score) FILTER (NOT is_outlier), max(outlier_score)"
+    ).fetchall()
+    if low is None:
+        return "<p>No row has a finite score.</p>"
+    end = min(high, low + 3 * (normal - low)) if normal is not None and normal > low else high
+    width = (end - low) / _BINS or 1.0
+    place = f"least(floor((outlier_score - '{low!r}'::DOUBLE) / '{width!r}'::DOUBLE), {_BINS - 1})::INTEGER"
+    bars = scored.aggregate(
+        f"{place} AS bar, count(*) FILTER (NOT is_outlier), count(*) FILTER (is_outlier)", "bar"
+    ).order("bar")
+    note = "Normal rows are blue and flagged rows red, on a logarithmic scale of rows."
+    note += f" The last bar holds all scores up to {charts.number(high)}." * (high > end)
+    return f"{charts.histogram(bars.fetchall(), low, width, _BINS)}<p>{note}</p>"
+
+
+def _not_judged(findings: Findings) -> str:
+    causes = [(f"{n:,}", cause.removeprefix("Not judged: ")) for cause, n in findings.causes()]
+    if not causes:
+        return f"<p>{'Every row was judged.' if findings.counts.rows else 'There are no rows.'}</p>"
+    note = "<p>These rows are neither normal nor flagged.</p>"
+    return note + _table([("Rows", "number"), ("Why", "words")], causes[:_CAUSES])
+
+
+def _plots(findings: Findings) -> str:
+    first = identifier(findings.rows.columns[0])
+    top = findings.ranked(_PLOTTED).project(
+        f"{ROW}, {first}::VARCHAR, outlier_column, outlier_reason"
+    )
+    figures = [
+        f"<figure><figcaption><b>{rank}. Row {row:,}: {escape((name or '')[:60])}</b><br>{escape(reason[:400])}"
+        f"</figcaption>{peers.chart(findings, row, column, reason)}</figure>"
+        for rank, (row, name, column, reason) in enumerate(top.fetchall(), 1)
+    ]
+    if not figures:
+        return ""
+    note = "The row is red, and its peers, or a sample of them, are blue. A band shows what is accepted."
+    return f'<h2>The first rows among their peers</h2><p>{note}</p><div class="plots">{"".join(figures)}</div>'
+
+
+def _list(findings: Findings) -> str:
+    if not findings.counts.flagged:
+        return "<h2>Flagged rows</h2><p>No row was flagged.</p>"
+    options, own = findings.options, findings.rows.columns
+    named = [own[0], options.get("entity"), options.get("time"), *findings.per]
+    named += [name for level in options.get("peers", []) for name in level] + findings.columns
+    shown = [name for name in dict.fromkeys(named) if name in own][:_CONTEXT_COLUMNS]
+    figures = {"Row": f"format('{{:,}}', {ROW})", "Score": "format('{:,.2f}', outlier_score)"}
+    if findings.is_priced:
+        figures["At risk"] = "format('{:,.2f}', amount_at_risk)"
+    cells = [
+        *figures.values(),
+        "outlier_reason",
+        *(f"{identifier(name)}::VARCHAR" for name in shown),
+    ]
+    rows = findings.ranked(_LISTED).project(", ".join(cells)).fetchall()
+    columns = [(name, "number") for name in ("Rank", *figures)]
+    columns += [("Reason", "words"), *((name, "") for name in shown)]
+    order = "the amount at risk" if findings.is_priced else "score"
+    note = f"{len(rows):,} of {findings.counts.flagged:,}, by {order}."
+    table = _table(columns, [(str(rank), *row) for rank, row in enumerate(rows, 1)])
+    return f"<h2>Flagged rows</h2><p>{note}</p>{table}"
+
+
+def _table(columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[str | None]]) -> str:
+    head = "".join(f'<th class="{kind}">{escape(name)}</th>' for name, kind in columns)
+    body = "\n".join(
+        "<tr>"
+        + "".join(
+            f'<td class="{kind}">{escape(cell or "")}</td>'
+            for cell, (_, kind) in zip(row, columns, strict=True)
+        )
+        + "</tr>"
+        for row in rows
+    )
+    return f'<div class="wide"><table><tr>{head}</tr>\n{body}</table></div>'

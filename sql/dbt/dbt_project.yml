@@ -1,0 +1,5 @@
+name: outlier_db
+version: 0.1.0
+config-version: 2
+require-dbt-version: ">=1.10.0"
+macro-paths: [macros]
