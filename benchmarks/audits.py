@@ -21,9 +21,11 @@ def run(bench: Bench) -> None:
         [found] = bench.con.execute(
             f"""WITH judged AS (
                 SELECT *, Insp = 'fraud' AS fraud
-                FROM outlier.unit_price('{sales}', 'Val', 'Quant', peers := [['Prod']], side := 'both')
+                FROM outlier.unit_price('{sales}', 'Val', 'Quant', peers := [['Prod']], side :=
+                'both')
                 WHERE Insp <> 'unkn')
-            SELECT roc_auc, "precision", recall, not_judged FROM outlier.evaluate('judged', 'fraud')"""
+            SELECT roc_auc, "precision", recall, not_judged FROM outlier.evaluate('judged',
+            'fraud')"""
         ).fetchall()
         row(*(f"{value:.3f}" for value in found[:3]), found[3])
     if not bench.wants("speed"):

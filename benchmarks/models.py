@@ -11,7 +11,8 @@ def run(bench: Bench) -> None:
     header("Step", "Time", "Peak memory")
     with TemporaryDirectory() as folder:
         bench.con.execute(
-            f"""COPY (SELECT range AS id, random() + random() AS a, random() * random() AS b, random() AS c
+            f"""COPY (SELECT range AS id, random() + random() AS a, random() * random() AS b,
+            random() AS c
             FROM range({ROWS})) TO '{folder}/rows.parquet'"""
         )
         setup = f"SET memory_limit = '1500MB'; SET temp_directory = '{folder}/spill'"

@@ -24,7 +24,8 @@ def run(bench: Bench) -> None:
         for rows in 1_000_000, 10_000_000:
             bench.load(gaussian(rows, 4))
             bench.con.execute(
-                f"COPY (SELECT *, id % {rows // GROUP_ROWS} AS g FROM t) TO '{folder}/{rows}.parquet'"
+                f"COPY (SELECT *, id % {rows // GROUP_ROWS} AS g FROM t) TO"
+                f" '{folder}/{rows}.parquet'"
             )
         for workers in 2, 1:
             settings = {

@@ -67,7 +67,8 @@ def _make(con: duckdb.DuckDBPyConnection, rows: int, name: str = "t", **shape: A
     value = shape.get("value", _NORMAL)
     con.execute(
         f"""SELECT setseed(0.5); CREATE OR REPLACE TABLE {name} AS
-        SELECT *, if(hash(id) % 20 = 0, NULL, a) AS gappy, exp(asinh(a)) AS amount, exp(asinh(b)) AS mass,
+        SELECT *, if(hash(id) % 20 = 0, NULL, a) AS gappy, exp(asinh(a)) AS amount, exp(asinh(b))
+        AS mass,
             abs(a) + abs(b) AS outlier_score, abs(a) > 3 AS is_outlier, hash(id) % 20 = 0 AS label
         FROM (
             SELECT range AS id, {shape.get("key", 0)} AS g, 'INV-' || range AS reference,
@@ -87,8 +88,12 @@ def _arguments(function: catalog.Function, **more: Any) -> dict[str, Any]:
 
 def _query(function: catalog.Function, **more: Any) -> str:
     if function.kind == "scalar":
-        return f"SELECT *, outlier.{function.name}(gappy, per := {more.get('per', 'NULL')}) AS new FROM t"
-    return f"FROM outlier.{queries.text(queries.table_function(function.name, **_arguments(function, **more)))}"
+        return (
+            f"SELECT *, outlier.{function.name}(gappy, per := {more.get('per', 'NULL')}) AS new"
+            f" FROM t"
+        )
+    called = queries.table_function(function.name, **_arguments(function, **more))
+    return f"FROM outlier.{queries.text(called)}"
 
 
 def _timed(work: Callable[[], object]) -> float:
@@ -151,6 +156,8 @@ def _shapes(con: duckdb.DuckDBPyConnection, functions: list[catalog.Function]) -
                 continue
             con.execute(f"CREATE OR REPLACE TABLE t AS FROM t_{place}")
             more = {"method": "knn"} if "k" in options and function.name == "fit" else {}
+            if not cells:
+                _in_sql(con, function)  # Compiles it.
             cells.append(f"{_in_sql(con, function, **options, **more):.2f}")
         row(function.name, *cells)
     con.execute("; ".join(f"DROP TABLE t_{place}" for place in range(len(SHAPES))))

@@ -60,6 +60,8 @@ def detect(
         from .udfs.adapter.judge import judge
 
         options = _options(call, choice)
+        if options["others"]:
+            options["columns"] = options["columns"][: -len(options["others"])]
         return judge(options, *_tables(options, source, baseline)).to_arrow()
 
 

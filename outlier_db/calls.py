@@ -71,6 +71,6 @@ def for_score(call: Mapping[str, Any], about: Mapping[str, Any] | None) -> dict[
 
 def _for_model(method: str, stored: dict[str, Any]) -> dict[str, Any]:
     function = catalog.functions()[method]
-    absent = {"order_by": [], "others": [], "threshold": None, "top": None}
+    absent: dict[str, Any] = {"order_by": [], "others": [], "threshold": None, "top": None}
     facts = {"function": f"{function.family}.{method}", "traits": function.traits}
     return absent | stored | facts | {"method": method, "stored": stored, "baseline": "model"}

@@ -140,12 +140,12 @@ def _macro(family: str, header: str, text: str) -> Macro:
     prose = re.sub(r"^-- ?", "", header, flags=re.M)
     traits = _TRAITS.search(prose)
     description, _, details = _TRAITS.sub("", prose).strip().partition("\n\n")
-    is_detector = re.search(r"outlier\._(\w*rule|bridge|with_clock)\(", body)
+    is_detector = re.search(r"outlier\._(\w*rule|bridge)\(", body)
     function = Function(
         name=public["name"],
         family=family,
         kind="detector" if is_detector else "table" if body.startswith(" AS TABLE") else "scalar",
-        runs_as="python" if re.search(r"_bridge|_with_clock|__outlier_\w+\(", body) else "sql",
+        runs_as="python" if re.search(r"_bridge|__outlier_\w+\(", body) else "sql",
         description=description.replace("\n", " "),
         details=details,
         options=tuple(_options(public["options"])),

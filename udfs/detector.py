@@ -41,7 +41,9 @@ class Blame:
     wording: str = ""  # in place of the sentences in adapter/reasons.py, with the same fields
 
     def part(self, rows: Array) -> "Blame":
-        arrays = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)
+        }
         return replace(self, **{name: each[rows] for name, each in arrays.items()})
 
     @classmethod
@@ -64,7 +66,8 @@ class Scores:
     clusters: Array | None = None
     #: For these rows, whose value is NaN: endings of "Not judged: ...", and which one each gets.
     excuses: Callable[[Array], tuple[list[str], Array]] | None = None
-    #: With the trait `expects`: each row's column, and its expected, lower and upper values, (3, n).
+    #: With the trait `expects`: each row's column, and its expected, lower and upper values, (3,
+    #: n).
     bounds: tuple[Array, Array] | None = None
 
 

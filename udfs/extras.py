@@ -13,6 +13,7 @@ def need(module: str, extra: str, purpose: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise MissingExtra(
-            f'{purpose} needs the {extra} extra. From the project\'s folder: pip install ".[{extra}]"'
+            f"{purpose} needs the {extra} extra. From the project's folder: pip install"
+            f' ".[{extra}]"'
             f' (or "outlier-db[{extra}] @ URL", for a git URL).'
         ) from error

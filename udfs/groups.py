@@ -129,7 +129,7 @@ class Rows:
         return Rows(self.values[rows], self.groups.select(rows))
 
     def at(self, owners: Array, places: Array) -> Array:
-        """The value at `places[i]` in group `owners[i]`; zeros where that is NaN or past its end."""
+        """The value at `places[i]` in group `owners[i]`; zeros if that is NaN or past its end."""
         rows = np.where(
             places < self.groups.sizes[owners],
             self.groups.starts[owners] + places,

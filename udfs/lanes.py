@@ -10,10 +10,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, register_model
 
-WIDTH = 16
+#: Without AVX-512, sixteen lanes overflow the registers. Numba keeps code by these same features.
+WIDTH = 16 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 8
 
 _INT32 = ir.IntType(32)
 

@@ -3,6 +3,10 @@
 Unlike BLAS, this takes many groups in one call, and gives equal rows equal results to the last bit.
 """
 
+from collections.abc import Iterable
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 
 from . import lanes
@@ -25,12 +29,9 @@ def project(rows: Rows, matrices: Array, centres: Array | None = None) -> Array:
     return result
 
 
-def lengths(projected: Array) -> Array:
-    """Each row's Euclidean length, from (k, n)."""
-    squares = np.zeros(projected.shape[1])
-    for part in projected:
-        squares += np.square(np.clip(part, -1e150, 1e150))
-    return np.sqrt(squares)
+def lengths(coordinates: Iterable[Array]) -> Array:
+    """Each row's Euclidean length, from one array for each coordinate."""
+    return np.sqrt(reduce(iadd, (np.square(np.clip(each, -1e150, 1e150)) for each in coordinates)))
 
 
 @kernel

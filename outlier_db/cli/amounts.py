@@ -1,4 +1,4 @@
-"""Text columns that hold numbers or dates: converted if the flags say how, and otherwise refused."""
+"""Text columns that hold numbers or dates: converted if the flags say how, or else refused."""
 
 import argparse
 import re
@@ -53,7 +53,8 @@ class TextColumns:
         [(amounts, numbers, cells, different, words)] = (
             counted.filter("cell IS NOT NULL")
             .aggregate(
-                f'sum(n) FILTER ("{self.schema}"._is_amount(cell)), sum(n) FILTER ({whole}), sum(n),'
+                f'sum(n) FILTER ("{self.schema}"._is_amount(cell)), sum(n) FILTER ({whole}),'
+                f" sum(n),"
                 f" count(*) FILTER ({whole}), count(*) FILTER (NOT {whole})"
             )
             .fetchall()
@@ -78,10 +79,14 @@ class TextColumns:
             )
             bare = (
                 f"CASE WHEN regexp_full_match({bare}, {text(literal(shape))})"
-                f" THEN replace({bare}, {mark}, '') WHEN NOT contains({bare}, {mark}) THEN {bare} END"
+                f" THEN replace({bare}, {mark}, '') WHEN NOT contains({bare}, {mark}) THEN"
+                f" {bare} END"
             )
         elif given.currency:  # $1.250 may be a thousand and more.
-            bare = rf"CASE WHEN NOT regexp_full_match({bare}, '-?[1-9]\d{{0,2}}\.\d{{3}}') THEN {bare} END"
+            bare = (
+                rf"CASE WHEN NOT regexp_full_match({bare}, '-?[1-9]\d{{0,2}}\.\d{{3}}') THEN"
+                rf" {bare} END"
+            )
         value = f"TRY_CAST(replace({bare}, '{decimal}', '.') AS DOUBLE)"
         strays = (
             self.rows.project(f"row_number() OVER () AS row, {cell} AS cell, {value} AS value")
@@ -91,7 +96,8 @@ class TextColumns:
         for row, stray in strays.limit(1).project("row, cell").fetchall():
             problem = "holds amounts as text:" if may_be_text else "must hold numbers or dates, but"
             raise UsageError(
-                f'Column "{name}" {problem} row {row} has {stray[:40]!r}. For a gap, give --missing;'
+                f'Column "{name}" {problem} row {row} has {stray[:40]!r}. For a gap, give'
+                f" --missing;"
                 " for another spelling, --currency, --decimal, --thousands or --date-format"
                 + ("; for codes, --text." if may_be_text else ".")
             )

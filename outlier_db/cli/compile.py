@@ -21,7 +21,8 @@ def add_to(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from sqlglot import errors, exp, parse_one
 
-    from ..dialects.query import CompileError, compile
+    from ..dialects.oracle import CompileError
+    from ..dialects.query import compile
 
     try:
         listed = parse_one(f"CREATE TABLE t ({arguments.columns or ''})", dialect="duckdb")

@@ -8,7 +8,7 @@ _QUIET_SECONDS, _TICK_SECONDS, _LOG_SECONDS = 2.0, 0.25, 15
 
 
 class Progress:
-    """A terminal gets one line that is redrawn. A log gets a line for each stage, and then seldom."""
+    """A terminal gets one line, redrawn. A log gets a line for each stage, and then seldom."""
 
     def __init__(self) -> None:
         self._stage, self._done = "Starting", threading.Event()

@@ -33,7 +33,9 @@ def copy_as_csv(path: Path, copy: Path, given: argparse.Namespace) -> None:
         sheet = _sheet(book, path, given.sheet)
         decimal = given.decimal or ("," if given.thousands == "." else ".")
         rows = [[_shown(cell, decimal) for cell in row] for row in sheet.iter_rows()]
-    used = sorted({place for row in rows for place, cell in enumerate(row) if cell})
+    # A title may stand in a column that the table leaves empty.
+    wide = [row for row in rows if sum(map(bool, row)) > 1] or rows
+    used = sorted({place for row in wide for place, cell in enumerate(row) if cell})
     with copy.open("w", encoding="utf-8", newline="") as out:
         csv.writer(out, lineterminator="\n").writerows(
             [row[place] if place < len(row) else "" for place in used] for row in rows
@@ -71,7 +73,7 @@ def writer() -> Any:
 
 
 def write(rows: duckdb.DuckDBPyRelation, path: Path) -> None:
-    """Text is written as text, never as a formula or a link, and so is a number too long for Excel."""
+    """Text stays text, never a formula or a link. So does a number too long for Excel."""
     kinds = [kind.id for kind in rows.types]
     cells = [
         f"#{place}"

@@ -211,7 +211,7 @@ def _literal(value: Any, kind: str) -> exp.Expr:
         return exp.null()
     if isinstance(value, list):
         return exp.Array(expressions=[])
-    spelled = exp.null() if value is None else exp.Literal.string(str(value))
+    spelled: exp.Expr = exp.null() if value is None else exp.Literal.string(str(value))
     if isinstance(value, int | Decimal):
         spelled = exp.Literal.number(value)
     return exp.Cast(this=spelled, to=exp.DataType.build(kind, "duckdb"))

@@ -53,7 +53,7 @@ def compile(sql: str, dialect: str, columns: Columns | Sequence[str] | None = No
 
 
 def _parsed(sql: str) -> exp.Expr:
-    """sqlglot has a syntax of its own for some names, such as `normalize`, so ours are disguised."""
+    """sqlglot has its own syntax for some names, such as `normalize`, so ours are disguised."""
     tokens = sqlglot.tokenize(sql, "duckdb")
     for schema, dot, name in reversed(list(zip(tokens, tokens[1:], tokens[2:], strict=False))):
         if (schema.text.lower(), dot.text) == (
@@ -137,7 +137,7 @@ class _Call:
         resolver = Resolver(self.oracle, lambda name: self._read(name, name == options["source"]))
         query = resolver.resolve(parse(written))[0]
         query.set("with_", exp.With(expressions=resolver.ctes))
-        query = translated(query, self.dialect)
+        translated(query, self.dialect)  # A query is changed in place.
         if not self.listed:
             row, *added = (each for each in query.selects if each.alias not in self._types)
             whole = exp.paren(row.this) if self.dialect == "postgres" else row.this
@@ -160,10 +160,12 @@ class _Call:
         needs_types = "mixed" in function.traits
         if not self.listed and (needs_types or function.kind != "detector"):
             raise CompileError(
-                f"{function.name} needs the source's columns in order{', with types' * needs_types}:"
+                f"{function.name} needs the source's columns in"
+                f" order{', with types' * needs_types}:"
                 ' --columns "id, price DOUBLE, origin VARCHAR", or columns={...} in Python.'
             )
-        spelled, types = {name.lower(): name for name in self.listed}, {}
+        spelled = {name.lower(): name for name in self.listed}
+        types: dict[str, str | None] = {}
         named = [
             each for each in function.options if each.check in _NAMING and options.get(each.name)
         ]
@@ -204,7 +206,8 @@ class _Call:
             part.replace('""', '"') if part else bare
             for part, bare in re.findall(r'"((?:[^"]|"")+)"|([^.]+)', name)
         ]
-        table = exp.table_(*parts[::-1], quoted=True, alias="__outlier_table")
+        own, schema, database = [*parts[::-1], None, None][:3]
+        table = exp.table_(own, schema, database, quoted=True, alias="__outlier_table")
         table.meta["is_translated"] = True
         values: dict[str, exp.Expr] = {}
         for own in (is_source and self.listed) or self._types:

@@ -112,6 +112,7 @@ class Resolver:
     def _source(self, holder: exp.Expr) -> tuple[str, str]:
         """Resolves the relation of a FROM or JOIN in place. Returns its alias and its shape."""
         relation = holder.this
+        query: exp.Query
         if isinstance(relation, exp.Table) and not function_name(relation.this):
             return relation.alias_or_name, relation.name
         if isinstance(relation, exp.Table):

@@ -62,7 +62,8 @@ _TEMPLATES: dict[str, str | tuple[str, str]] = {
     "thousands": ("TO_CHAR(:a, 'FM9,999,999,999,999,999,990')", "FORMAT_NUMBER(:a, 0)"),
     "significant": (
         "CAST(CAST(TO_CHAR(:a, '9.' || REPEAT('9', :b - 1) || 'EEEE') AS FLOAT8) AS TEXT)",
-        r"REGEXP_REPLACE(FORMAT_STRING(CONCAT('%.', :b, 'g'), :a), '([.][0-9]*[1-9])0+(?=e|$)|[.]0+(?=e|$)', '$1')",
+        "REGEXP_REPLACE(FORMAT_STRING(CONCAT('%.', :b, 'g'), :a),"
+        " '([.][0-9]*[1-9])0+(?=e|$)|[.]0+(?=e|$)', '$1')",
     ),
     "without_nulls": ("ARRAY_REMOVE(:a, NULL)", "ARRAY_COMPACT(:a)"),
     "no_names": ("CAST(ARRAY[] AS TEXT[])", "CAST(ARRAY() AS ARRAY<STRING>)"),

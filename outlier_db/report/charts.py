@@ -52,7 +52,8 @@ class _Axis:
             unit = "D" if self.kind == "date" else "us"
             shown = 10 if unit == "D" or span > 5e11 else 16
             moments = [
-                str(np.datetime64(round(value), unit))[:shown].replace("T", " ") for value in values
+                str(np.array(round(value)).astype(f"datetime64[{unit}]"))[:shown].replace("T", " ")
+                for value in values
             ]
             return list(zip(map(self.at, values), moments, strict=True))
         rough = 10.0 ** math.floor(math.log10(span / 5))
@@ -141,4 +142,7 @@ def _text(x: float, y: float, words: str, anchor: str) -> str:
 
 
 def _svg(width: int, height: int, label: str, marks: Sequence[str]) -> str:
-    return f'<svg viewBox="0 0 {width} {height}" role="img" aria-label="{escape(label)}">{"".join(marks)}</svg>'
+    return (
+        f'<svg viewBox="0 0 {width} {height}" role="img"'
+        f' aria-label="{escape(label)}">{"".join(marks)}</svg>'
+    )

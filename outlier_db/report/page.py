@@ -85,7 +85,10 @@ def _scores(findings: Findings) -> str:
         return "<p>No row has a finite score.</p>"
     end = min(high, low + 3 * (normal - low)) if normal is not None and normal > low else high
     width = (end - low) / _BINS or 1.0
-    place = f"least(floor((outlier_score - '{low!r}'::DOUBLE) / '{width!r}'::DOUBLE), {_BINS - 1})::INTEGER"
+    place = (
+        f"least(floor((outlier_score - '{low!r}'::DOUBLE) / '{width!r}'::DOUBLE),"
+        f" {_BINS - 1})::INTEGER"
+    )
     bars = scored.aggregate(
         f"{place} AS bar, count(*) FILTER (NOT is_outlier), count(*) FILTER (is_outlier)", "bar"
     ).order("bar")
@@ -108,14 +111,21 @@ def _plots(findings: Findings) -> str:
         f"{ROW}, {first}::VARCHAR, outlier_column, outlier_reason"
     )
     figures = [
-        f"<figure><figcaption><b>{rank}. Row {row:,}: {escape((name or '')[:60])}</b><br>{escape(reason[:400])}"
+        f"<figure><figcaption><b>{rank}. Row {row:,}:"
+        f" {escape((name or '')[:60])}</b><br>{escape(reason[:400])}"
         f"</figcaption>{peers.chart(findings, row, column, reason)}</figure>"
         for rank, (row, name, column, reason) in enumerate(top.fetchall(), 1)
     ]
     if not figures:
         return ""
-    note = "The row is red, and its peers, or a sample of them, are blue. A band shows what is accepted."
-    return f'<h2>The first rows among their peers</h2><p>{note}</p><div class="plots">{"".join(figures)}</div>'
+    note = (
+        "The row is red, and its peers, or a sample of them, are blue. A band shows what is"
+        " accepted."
+    )
+    return (
+        f"<h2>The first rows among their peers</h2><p>{note}</p><div"
+        f' class="plots">{"".join(figures)}</div>'
+    )
 
 
 def _list(findings: Findings) -> str:

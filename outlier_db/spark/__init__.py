@@ -2,7 +2,8 @@
 
 Groups are dealt into buckets, and each bucket goes through `applyInArrow` to a DuckDB connection in
 the Python worker. So a method, with its checks, scaling and reasons, is the very code that runs in
-DuckDB. Where a group is too large for that, the rules and simple cleaners run as compiled Spark SQL.
+DuckDB. Where a group is too large for that, the rules and simple cleaners run as compiled Spark
+SQL.
 """
 
 from ..udfs.extras import need

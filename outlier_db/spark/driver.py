@@ -10,16 +10,18 @@ import duckdb
 import pyarrow as pa
 
 from .. import catalog, queries
-from ..dialects.query import CompileError, compile, is_portable
+from ..dialects.oracle import CompileError
+from ..dialects.query import compile, is_portable
 from ..methods import Methods
 from . import frames
 from .worker import BUCKET_ROWS, Task
 
+_ROLES = ["source", "baseline"]
 _BYTES_A_ROW, _MOST_ROWS = 800, 5_000_000
 
 
 def register(spark: Any, max_group_rows: int | None = None) -> "SparkOutliers":
-    """By default, a group may have what `spark.executor.pyspark.memory` holds, or 5,000,000 rows."""
+    """By default, a group may fill `spark.executor.pyspark.memory`, or have 5,000,000 rows."""
     memory = re.fullmatch(
         r"(\d+)([kmgt]?)b?", spark.conf.get("spark.executor.pyspark.memory", "").lower()
     )
@@ -41,7 +43,7 @@ class SparkOutliers(Methods):
     def _call(self, function: catalog.Function, arguments: dict[str, Any]) -> Any:
         options = {name: value for name, value in arguments.items() if value is not None}
         model = self._model(options.pop("model", None))
-        roles = [role for role in ("source", "baseline") if role in options]
+        roles = [role for role in _ROLES if role in options]
         given = {role: self._frame(options.pop(role)) for role in roles}
         if "sample" in options and "columns" in options:
             given["source"] = frames.thinned(

@@ -7,9 +7,9 @@
 --
 -- The `verdict` is `too few` under `min_rows` amounts, and otherwise `conforming` or
 -- `nonconforming`. The latter needs a departure that is both large and beyond chance: a MAD above
--- Nigrini's bound (0.015 for the first digit, 0.012 for the second, 0.0022 for the first two), and a
--- chi-square significant at 0.1% (by Wilson and Hilferty's approximation). The bound alone condemns
--- most small honest groups, and the test alone most large ones.
+-- Nigrini's bound (0.015 for the first digit, 0.012 for the second, 0.0022 for the first two), and
+-- a chi-square significant at 0.1% (by Wilson and Hilferty's approximation). The bound alone
+-- condemns most small honest groups, and the test alone most large ones.
 --
 -- The law holds for amounts that span several powers of ten, not for prices or capped payments.
 --
@@ -66,7 +66,8 @@ CREATE MACRO outlier._digit_counts(call) AS $sql$
         SELECT *, count(*) AS count FROM (
             SELECT COLUMNS('^__outlier_key_\d+$|^__outlier_place$'), {name} AS column_name,
                 CASE WHEN isfinite({number}) AND ${CASE call['sign'] WHEN 'positive'
-                    THEN '{number} > 0' WHEN 'negative' THEN '{number} < 0' ELSE '{number} <> 0' END}
+                    THEN '{number} > 0' WHEN 'negative' THEN '{number} < 0'
+                        ELSE '{number} <> 0' END}
                 THEN outlier._two_digits({raw}) ${outlier._digit_of(call)} END AS digit
             FROM (SELECT *, {#} AS __outlier_place, outlier._amount({raw}, {name}) AS {number}
                   FROM __outlier_raw)

@@ -5,20 +5,22 @@
 
 -- CTEs that end in __outlier_norms, which has a row for each combination of the source's keys.
 CREATE MACRO outlier._peer_levels(call) AS
-list_transform([list_transform(call['peers'], lambda level, place: {
+list_transform([list_transform(list_transform(call['peers'], lambda level, place: {
     'place': place,
     'label': outlier._literal(
         coalesce(list_aggregate(call['per'] || level, 'string_agg', ', '), 'all rows')),
     'keys': outlier._keys_of(call, level),
     'entity': CASE WHEN call['entity'] IS NOT NULL
-                   THEN '__outlier_peer_' || len(call['others']) END})],
+                   THEN '__outlier_peer_' || len(call['others']) END}),
+    lambda level: struct_insert(level, voted := outlier._voted(level['keys'], level['entity'])))],
 lambda levels: $sql$
     __outlier_counts AS MATERIALIZED (
         SELECT __outlier_all, [[others: {peer},]] count(*) AS __outlier_count
         FROM __outlier_priced GROUP BY ALL
     ),
     ${list_aggregate(list_transform(levels,
-        lambda level: outlier._level_sizes(level, greatest(call['min_peers'], 3))), 'string_agg', '')}
+        lambda level: outlier._level_sizes(level, greatest(call['min_peers'], 3))), 'string_agg',
+            '')}
     __outlier_chosen AS MATERIALIZED (
         SELECT cells.*, coalesce(${list_aggregate(list_transform(levels, lambda level:
             concat('__outlier_sizes_', level['place'], '.__outlier_place')), 'string_agg', ', ')})
@@ -76,14 +78,14 @@ CREATE MACRO outlier._level_norms(level) AS replace($sql$
         SELECT __outlier_priced.* FROM __outlier_priced
         ${outlier._on_keys(level['keys'], 'JOIN', '__outlier_priced', '__outlier_used_#')}
     ),
-    __outlier_centres_# AS MATERIALIZED (${outlier._voted(level, '__outlier_logs_#')}),
+    __outlier_centres_# AS MATERIALIZED (${replace(level['voted'], '<rows>', '__outlier_logs_#')}),
     __outlier_gaps_# AS NOT MATERIALIZED (
         SELECT logs.* REPLACE (
             abs(logs.__outlier_x_1 - __outlier_centres_#.__outlier_x_1) AS __outlier_x_1)
         FROM __outlier_priced AS logs
         ${outlier._on_keys(level['keys'], 'JOIN', 'logs', '__outlier_centres_#')}
     ),
-    __outlier_spreads_# AS (${outlier._voted(level, '__outlier_gaps_#')}),
+    __outlier_spreads_# AS (${replace(level['voted'], '<rows>', '__outlier_gaps_#')}),
     __outlier_norms_# AS (
         SELECT chosen.*, ${level['label']}, __outlier_peers, __outlier_centres_#.__outlier_x_1,
             3.5 * 1.4826 * __outlier_spreads_#.__outlier_x_1
@@ -97,17 +99,19 @@ CREATE MACRO outlier._level_norms(level) AS replace($sql$
     ),
 $sql$, '#', level['place']::VARCHAR);
 
--- The median of each group, in which each entity has one vote.
-CREATE MACRO outlier._voted(level, relation) AS
-    outlier._medians(level['keys'], CASE WHEN level['entity'] IS NULL THEN relation ELSE
-        concat('(', outlier._medians(level['keys'] || [level['entity']], relation), ')') END);
+-- A query for the median of each group of `<rows>`, in which each entity has one vote: the median
+-- of the medians by entity.
+CREATE MACRO outlier._voted(keys, entity) AS list_reduce(list_transform(
+    CASE WHEN entity IS NULL THEN [keys] ELSE [keys, keys || [entity]] END,
+    lambda each: outlier._medians(each)),
+    lambda whole, part: replace(whole, '<rows>', concat('(', part, ')')));
 
-CREATE MACRO outlier._medians(keys, relation) AS
-list_transform([{'per': keys, 'columns': ['x'], 'order_by': keys, 'others': keys}],
+CREATE MACRO outlier._medians(keys) AS
+list_transform([{'per': keys, 'columns': ['x'], 'order_by': keys, 'others': keys,
+                 'median': outlier._quantile('{x}', 0.5)}],
 lambda call: outlier._render(call, $sql$
-    SELECT [[per: {key} AS {},]] [[columns: ${outlier._quantile('{x}', 0.5)} AS {x}]]
-    FROM ${outlier._ranked(call,
-        concat('(SELECT [[per: {} AS {key},]] __outlier_x_1 FROM ', relation, ')'),
-        '{x}', outlier._quantile('{x}', 0.5))}
+    SELECT [[per: {key} AS {},]] [[columns: ${call['median']} AS {x}]]
+    FROM ${outlier._ranked(call, '(SELECT [[per: {} AS {key},]] __outlier_x_1 FROM <rows>)', '{x}',
+        call['median'])}
     GROUP BY [[per,: {key}]]
 $sql$))[1];

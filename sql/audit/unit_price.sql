@@ -4,8 +4,9 @@
 --
 -- Score: `ln(expected_price / price)` on the chosen side, or 0. The peers are those of the first
 -- level of `peers` that has `min_peers` usable rows, and three entities if `entity` is given. The
--- expected price is their median on a log scale; with `entity`, the median of the entities' medians,
--- so that no one party sets it. A value or quantity that is zero or negative is not judged.
+-- expected price is their median on a log scale; with `entity`, the median of the entities'
+-- medians, so that no one party sets it. A value or quantity that is zero or negative is not
+-- judged.
 --
 -- Default cut: 3.5 times the peers' spread, which is 1.4826 times the median absolute deviation (of
 -- the entities' medians of it), widened for few peers by `1 + 7/n + 90/n²`. With `entity`, n is the
@@ -77,7 +78,8 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
             __outlier_expected_price * exp(least(__outlier_bound, 300)) AS __outlier_upper_price,
             CASE WHEN __outlier_gap IS NOT NULL THEN __outlier_level END AS __outlier_peer_level,
             CASE WHEN __outlier_gap IS NOT NULL THEN __outlier_peers END AS __outlier_peer_count,
-            __outlier_expected_price * __outlier_number_2 - __outlier_number_1 AS __outlier_value_gap
+            __outlier_expected_price * __outlier_number_2 - __outlier_number_1
+                AS __outlier_value_gap
         FROM __outlier_flagged
     ),
     __outlier_explained AS (

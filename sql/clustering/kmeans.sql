@@ -4,9 +4,9 @@
 --
 -- | `score` | Meaning |
 -- |---|---|
--- | `relative` | The distance divided by the cluster's median distance (if that is 0, by 1.2533 times its mean distance) |
--- | `distance` | The distance to the centre |
--- | `objective` | The drop in the sum of squared errors if the row goes: `d² m / (m - 1)` in a cluster of m |
+-- | `relative` | The distance divided by the cluster's median distance (if that is 0, by 1.2533
+-- times its mean distance) | | `distance` | The distance to the centre | | `objective` | The drop
+-- in the sum of squared errors if the row goes: `d² m / (m - 1)` in a cluster of m |
 --
 -- Centres start from k-means++ on at most 20,000 rows, and settle there and then on all rows. A
 -- cluster of one row, or of at most a tenth of the average size, is dissolved: its rows get no

@@ -1,25 +1,28 @@
 -- `series` with a `period`: sums records into periods, fills the empty ones, and judges those.
 
 CREATE MACRO outlier._by_period(call) AS
-list_transform([CASE WHEN list_contains(list_transform(call['per'] || call['columns'] || [call['time']],
+list_transform([CASE WHEN list_contains(list_transform(call['per'] || call['columns'] ||
+    [call['time']],
                                                        lambda name: lower(name)), 'row_count')
                      THEN 'period_row_count' ELSE 'row_count' END],
-lambda count_name: concat(
-    outlier._render(struct_update(call, others := [call['time']]), outlier._periods(call, count_name)),
-    'SELECT * FROM (',
-    outlier._bridge(
-        struct_update(call, columns := [count_name] || call['columns'], missing := []::VARCHAR[]),
-        [call['time'], '__outlier_clock', '__outlier_is_open'], 'FROM __outlier_periods'),
-    ')'))[1];
+lambda count_name: {
+    'opening': outlier._render(
+        struct_update(call, others := [call['time']]), outlier._periods(call, count_name)),
+    'call': struct_update(call, columns := [count_name] || call['columns'],
+        missing := []::VARCHAR[]),
+    'others': [call['time'], '__outlier_clock', '__outlier_is_open'],
+    'rows': 'FROM __outlier_periods'})[1];
 
--- The table's last period is open if its records end much earlier in it than those of the others do.
+-- The table's last period is open if its records end much earlier in it than those of the others
+-- do.
 CREATE MACRO outlier._periods(call, count_name) AS $sql$
     WITH __outlier_sums AS MATERIALIZED (
         SELECT [[per: {key},]] date_trunc('${call['period']}', __outlier_time) AS __outlier_start,
             count(*) AS __outlier_count, max(__outlier_time) AS __outlier_latest
             [[columns: , fsum(nullif(outlier._number({raw}, {name}), 'nan'::DOUBLE)) AS {sum}]]
         FROM (
-            SELECT *, [[others: outlier._moment(${outlier._coded(call, 'source.{}')}, concat(alias(source.{})))]]
+            SELECT *, [[others: outlier._moment(${outlier._coded(call, 'source.{}')},
+                concat(alias(source.{})))]]
                 AS __outlier_time
             FROM (${outlier._with_raw(call, outlier._table(call['source']), 'source')}) AS source
         )
@@ -27,7 +30,8 @@ CREATE MACRO outlier._periods(call, count_name) AS $sql$
     ),
     __outlier_end AS MATERIALIZED (
         SELECT max(start) AS __outlier_last,
-            coalesce(arg_max(reach, start) < 0.75 * median(reach) - 1e-6, false) AS __outlier_is_short
+            coalesce(arg_max(reach, start) < 0.75 * median(reach) - 1e-6, false)
+                AS __outlier_is_short
         FROM (
             SELECT __outlier_start AS start, epoch(max(__outlier_latest)) - epoch(start) AS reach
             FROM __outlier_sums WHERE isfinite(__outlier_start) GROUP BY start
@@ -46,12 +50,14 @@ CREATE MACRO outlier._periods(call, count_name) AS $sql$
     ),
     __outlier_periods AS (
         SELECT [[per: {key} AS {},]]
-            [[others: cast_to_type(__outlier_start, (SELECT __outlier_latest FROM __outlier_sums LIMIT 0)) AS {},]]
+            [[others: cast_to_type(__outlier_start, (SELECT __outlier_latest
+                FROM __outlier_sums LIMIT 0)) AS {},]]
             sum(__outlier_count)::BIGINT AS ${count_name},
             [[columns: CASE WHEN sum(__outlier_count) = 0 THEN 0 ELSE sum({sum}) END AS {},]]
             outlier._clock(__outlier_start) AS __outlier_clock,
             coalesce((SELECT __outlier_is_short FROM __outlier_end)
-                AND __outlier_start = (SELECT __outlier_last FROM __outlier_end), false) AS __outlier_is_open
+                AND __outlier_start = (SELECT __outlier_last FROM __outlier_end), false)
+                    AS __outlier_is_open
         FROM (
             SELECT * FROM __outlier_sums
             UNION ALL BY NAME SELECT *, 0 AS __outlier_count FROM __outlier_calendar
@@ -65,5 +71,6 @@ CREATE MACRO outlier._moment
     (x TIMESTAMP, name) AS x,
     (x TIMESTAMP_NS, name) AS x::TIMESTAMP,
     (x TIMESTAMPTZ, name) AS x,
-    (x, name) AS CASE WHEN x IS NOT NULL THEN error(concat('period needs dates or timestamps, and "',
+    (x, name) AS CASE WHEN x IS NOT NULL
+        THEN error(concat('period needs dates or timestamps, and "',
         name, '" is ', typeof(x), '. Cast it in a view or CTE.'))::TIMESTAMP END;

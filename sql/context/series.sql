@@ -34,18 +34,21 @@ CREATE MACRO outlier.series(
     season := NULL,    -- [length] The season: a number of points, or an interval such as `'7 days'`. 1 means none. By default it is detected, from earlier points.
     span := 2048,      -- [count] About how many earlier points the spread is taken from; at least 32.
     @unfitted
-) AS TABLE FROM query(list_transform([@call], lambda call:
-    CASE WHEN call['period'] IS NOT NULL THEN outlier._by_period(call)
-         ELSE outlier._with_clock(
-             struct_update(call, columns := outlier._check_columns('columns', columns)),
-             outlier._table(call['source'])) END)[1]);
+) AS TABLE FROM query(list_transform([outlier._series_input(@call, columns)], lambda input: concat(
+    input['opening'], 'SELECT * FROM (',
+    outlier._bridge(input['call'], input['others'], input['rows']), ')'))[1]);
+
+-- What the bridge is given: the source itself, or its periods.
+CREATE MACRO outlier._series_input(arguments, columns) AS list_transform([arguments], lambda call:
+    CASE WHEN call['period'] IS NOT NULL THEN outlier._by_period(call) ELSE {
+        'opening': '',
+        'call': struct_update(call, columns := CASE WHEN columns IS NOT NULL THEN call['columns']
+            ELSE outlier._refuse('columns', NULL, 'given unless period is') END),
+        'others': [call['time'], '__outlier_clock'],
+        'rows': concat('SELECT *, outlier._clock(', outlier._column(call['time']),
+            ') AS __outlier_clock FROM (', outlier._table(call['source']), ')')} END)[1];
 
 -- Seasons follow the local time of day, across changes of daylight saving.
-CREATE MACRO outlier._with_clock(call, query) AS outlier._bridge(call,
-    [call['time'], '__outlier_clock'],
-    concat('SELECT *, outlier._clock(', outlier._column(call['time']), ') AS __outlier_clock FROM (',
-        query, ')'));
-
 CREATE MACRO outlier._clock
     (x TIMESTAMP) AS 0e0,
     (x TIMESTAMP_NS) AS 0e0,

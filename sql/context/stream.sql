@@ -5,8 +5,9 @@
 -- much history.
 --
 -- Score: the Euclidean distance to the k-th nearest row of the window, which holds earlier times
--- only. Unless a `radius` is given, each column is in the window's own standard deviations, taken as
--- 1.2533 times the mean absolute deviation. A window needs `k` rows, or `4 k` without a `radius`.
+-- only. Unless a `radius` is given, each column is in the window's own standard deviations, taken
+-- as 1.2533 times the mean absolute deviation. A window needs `k` rows, or `4 k` without a
+-- `radius`.
 --
 -- Default cut: `radius`, which is `1 + 1.3 sqrt(columns)` by default.
 --

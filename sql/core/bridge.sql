@@ -12,7 +12,8 @@ CREATE MACRO outlier._numbered(query) AS
 
 -- CTEs that end in __outlier_pairs: each group of the source, beside that of the baseline or NULL.
 -- `order_by` ranks the rows that are fitted. A function that draws for each row gets a hash of the
--- whole row as its rank, to tell apart the rows that are equal in `columns`. New rows need no label.
+-- whole row as its rank, to tell apart the rows that are equal in `columns`. New rows need no
+-- label.
 CREATE MACRO outlier._pairs(call, is_mixed, source := NULL) AS $sql$
     __outlier_rows AS ${if outlier._carries(call)} NOT ${end}
         ${outlier._numbered(coalesce(source, outlier._table(call['source'])))},
@@ -53,27 +54,30 @@ CREATE MACRO outlier._udf_arguments(call, fitted := NULL) AS $sql$
     ) ${end}
 $sql$;
 
--- `others` are the columns that a method reads but does not score, such as its `time`. `source`
--- may be a query to use in place of the call's.
+-- `others` are the columns that a method reads but does not score, such as its `time`. They are
+-- packed after the scored ones. `source` may be a query to use in place of the call's.
 CREATE MACRO outlier._bridge(arguments, others := []::VARCHAR[], source := NULL) AS
-list_transform([struct_update(arguments, others := others)], lambda given:
-list_transform([struct_update(given, columns := given['columns'] || given['others'])],
+list_transform(list_transform([arguments], lambda given:
+    struct_update(given, others := others, columns := given['columns'] || others)),
 lambda call: outlier._render(call, $sql$
     ${outlier._check_one_of('threshold', call['threshold'], 'top', call['top'])}
     WITH ${outlier._pairs(call, list_contains(call['traits'], 'mixed'), source)},
+    __outlier_verdicts AS (
+        SELECT ${if outlier._carries(call)}
+                unnest(__outlier_carried) AS __outlier_row, unnest(__outlier_expect(
+            ${else} unnest(__outlier_detect( ${end} ${outlier._udf_arguments(call)}),
+                max_depth := 2)
+        FROM __outlier_pairs
+    ),
     __outlier_judged AS (
-        ${if outlier._carries(call)}
-            ${outlier._beside_carried(
-                concat('__outlier_expect(', outlier._udf_arguments(given), ')'), '__outlier_pairs')}
+        ${if outlier._carries(call)} ${outlier._beside_carried()}
         ${else}
-            SELECT * FROM __outlier_rows
-            ${if NOT list_contains(call['traits'], 'subset')} LEFT ${end} JOIN (
-                SELECT unnest(__outlier_detect(${outlier._udf_arguments(given)}), max_depth := 2)
-                FROM __outlier_pairs
-            ) USING (__outlier_id)
+            SELECT * FROM __outlier_rows ${if NOT list_contains(call['traits'], 'subset')} LEFT
+                ${end}
+            JOIN __outlier_verdicts USING (__outlier_id)
         ${end}
     )
     ${outlier._verdicts('__outlier_judged', CASE
         WHEN list_contains(call['traits'], 'clusters') THEN ['outlier_cluster']
-        WHEN list_contains(call['traits'], 'expects') THEN ['expected', 'lower', 'upper'] END)}
-$sql$))[1])[1];
+        WHEN outlier._carries(call) THEN ['expected', 'lower', 'upper'] END)}
+$sql$))[1];

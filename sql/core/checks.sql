@@ -115,4 +115,5 @@ CREATE MACRO outlier._check_length(option, given) AS
          THEN {'rows': outlier._check_count(option, given::VARCHAR), 'seconds': 0e0}
          WHEN epoch(TRY_CAST(given::VARCHAR AS INTERVAL)) > 0
          THEN {'rows': 0, 'seconds': epoch(TRY_CAST(given::VARCHAR AS INTERVAL))}
-         ELSE outlier._refuse(option, given, 'a number of rows or an interval, such as 2 hours') END;
+         ELSE outlier._refuse(option, given,
+             'a number of rows or an interval, such as 2 hours') END;

@@ -20,7 +20,8 @@ CREATE MACRO outlier._own_columns() AS 'COLUMNS(lambda c: NOT outlier._is_reserv
 -- what DuckDB's message calls the relation if it lacks a column.
 CREATE MACRO outlier._with_raw(call, relation, role, codes := NULL) AS $sql$
     SELECT ${role}.* [[per: , ${role}.{} AS {key}]] [[columns: ,
-        concat(alias(${role}.{})) AS {name}, ${outlier._coded(call, role || '.{}', codes)} AS {raw}]]
+        concat(alias(${role}.{})) AS {name}, ${outlier._coded(call, role || '.{}', codes)}
+            AS {raw}]]
     ${if len(call['columns']) = 0}
         , ${outlier._coded(call, outlier._every_column(), codes)} AS "__outlier_raw_\0"
     ${end}
@@ -62,8 +63,8 @@ CREATE MACRO outlier._with_numbers(relation, mixed) AS $sql$
 $sql$;
 
 -- A detector's result, from a relation with the user's columns and __outlier_score, __outlier_flag,
--- __outlier_column and __outlier_reason, and __outlier_NAME for each name in `more`. Earlier results
--- step aside.
+-- __outlier_column and __outlier_reason, and __outlier_NAME for each name in `more`. Earlier
+-- results step aside.
 CREATE MACRO outlier._verdicts(relation, more := []::VARCHAR[]) AS $sql$
     SELECT * RENAME (
         outlier_score AS previous_outlier_score, is_outlier AS previous_is_outlier,

@@ -44,15 +44,10 @@ CREATE MACRO outlier._about(call, relation, is_mixed) AS $sql$
     )
 $sql$;
 
--- The verdicts of a UDF, which are in step with the carried rows, beside those rows.
-CREATE MACRO outlier._beside_carried(verdicts, relation) AS $sql$
-    SELECT __outlier_row.*, * EXCLUDE (__outlier_row)
-    FROM (
-        SELECT unnest(__outlier_carried) AS __outlier_row, unnest(${verdicts}, max_depth := 2)
-        FROM ${relation}
-    )
-    WHERE __outlier_id IS NOT NULL
-$sql$;
+-- From __outlier_verdicts, where the carried rows were unnested in step with a UDF's result.
+CREATE MACRO outlier._beside_carried() AS
+    'SELECT __outlier_row.*, * EXCLUDE (__outlier_row) FROM __outlier_verdicts
+     WHERE __outlier_id IS NOT NULL';
 
 -- Adds each raw value's number, rest and label, and the row's rank.
 CREATE MACRO outlier._with_cells(call, relation, is_mixed, is_ranked) AS $sql$

@@ -2,9 +2,9 @@
 --
 -- `[[columns AND: isfinite({number})]]` in a template repeats its text for each of the call's
 -- `columns` (or `per`, `order_by` or `others`), with the separator before the colon between. There,
--- `{word}` is that column's own internal name, __outlier_word_1 for the first; `{#}` is its place, and `{}`
--- its quoted name. All repeats are expanded in one pass at the end, because binding a lambda for
--- each is slow. They do not nest: expand the inner one first, with a call of _render.
+-- `{word}` is that column's own internal name, __outlier_word_1 for the first; `{#}` is its place,
+-- and `{}` its quoted name. All repeats are expanded in one pass at the end, because binding a
+-- lambda for each is slow. They do not nest: expand the inner one first, with a call of _render.
 --
 -- Users' text enters only through `{}`, which is filled in last, and through _literal.
 
@@ -14,7 +14,8 @@ CREATE MACRO outlier._render(call, template) AS list_aggregate(list_transform(
             'separator', 'body'])),
     lambda part: concat(part['text'], list_aggregate(list_transform(
         CASE part['over'] WHEN 'per' THEN call['per'] WHEN 'columns' THEN call['columns']
-                          WHEN 'order_by' THEN call['order_by'] WHEN 'others' THEN call['others'] END,
+                          WHEN 'order_by' THEN call['order_by'] WHEN 'others'
+                              THEN call['others'] END,
         lambda name, place: concat(CASE WHEN place > 1 THEN part['separator'] END, replace(
             regexp_replace(replace(part['body'], '{#}', place::VARCHAR), '\{(\w+)\}',
                 '__outlier_\1_' || place, 'g'),

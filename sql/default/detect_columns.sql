@@ -49,8 +49,8 @@ CREATE MACRO outlier._column_facts(x) AS struct_pack(
     low := min(nullif(outlier._number(x, NULL), 'nan'::DOUBLE)),
     high := max(nullif(outlier._number(x, NULL), 'nan'::DOUBLE)));
 
--- A number with a currency, a percent sign, or marks for thousands or decimals. Codes such as 020110
--- and 0201.10 begin with a zero, and those such as 8517.13.00 have no groups of three.
+-- A number with a currency, a percent sign, or marks for thousands or decimals. Codes such as
+-- 020110 and 0201.10 begin with a zero, and those such as 8517.13.00 have no groups of three.
 CREATE MACRO outlier._is_amount
     (x VARCHAR) AS regexp_full_match(x, concat(
         '[(\s+-]*(?:',
@@ -80,6 +80,7 @@ CASE
     WHEN low IS NULL THEN CASE WHEN 2 * different > filled THEN 'is an identifier or free text' END
     WHEN whole < filled THEN NULL
     WHEN different = filled AND high - low < 2 * filled THEN 'numbers the rows'
-    WHEN regexp_matches(name, '(?i:(^|[^a-z])(id|key|no|number|code)\.?)$|[a-z](ID|Id|Key|No|Code)$')
+    WHEN regexp_matches(name,
+        '(?i:(^|[^a-z])(id|key|no|number|code)\.?)$|[a-z](ID|Id|Key|No|Code)$')
         THEN 'is named as an identifier'
 END;

@@ -10,7 +10,8 @@
 -- filled. A cell stays NULL if no donor shares a column with its row. Types change as for
 -- `impute_mean`.
 --
--- Cost: a little over n log n in few columns, and gaps times rows in many.
+-- Cost: a little over n log n in few columns, and gaps times rows in many. Gaps times columns
+-- times the rows with a rare pattern of gaps may be up to 5e12.
 --
 -- Traits: mixed
 CREATE MACRO outlier.impute_knn(

@@ -62,7 +62,8 @@ CREATE MACRO outlier.drop_missing(
 CREATE MACRO outlier._inspect(arguments, statement) AS
 list_transform([arguments], lambda call:
 list_transform([CASE WHEN len(call['columns']) > 0
-                     THEN $sql$ COLUMNS(${outlier._literal(call['columns']::VARCHAR)}::VARCHAR[]) $sql$
+                     THEN $sql$ COLUMNS(${outlier._literal(call['columns']::VARCHAR)}::VARCHAR[])
+                         $sql$
                      ELSE 'COLUMNS(lambda c: c <> ''__outlier_position'')' END],
 lambda chosen: outlier._render(call, $sql$
     WITH __outlier_rows AS NOT MATERIALIZED (${outlier._table(call['source'])}),

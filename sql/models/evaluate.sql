@@ -33,7 +33,8 @@ lambda call: outlier._render(call, $sql$
             least(coalesce(${coalesce(call['n']::VARCHAR, 'NULL')}, sum(found) OVER whole),
                   sum(judged) OVER whole) AS n
         FROM (
-            SELECT *, CASE WHEN score IS NULL THEN 0 ELSE coalesce(outliers, 0) END::DOUBLE AS found,
+            SELECT *, CASE WHEN score IS NULL THEN 0 ELSE coalesce(outliers, 0) END::DOUBLE
+                AS found,
                 CASE WHEN score IS NULL THEN 0 ELSE labelled END::DOUBLE AS judged
             FROM __outlier_ties
         )

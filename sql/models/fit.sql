@@ -31,13 +31,15 @@ $sql$))[1]);
 CREATE MACRO outlier._with_stored_keys(call) AS
     list_transform([call], lambda given: struct_update(given, others := list_transform(
         given['per'], lambda key: regexp_replace(key,
-            '^(?i)((per_)*(method|options|columns|row_count|format_version|model))$', 'per_\1'))))[1];
+            '^(?i)((per_)*(method|options|columns|row_count|format_version|model))$',
+                'per_\1'))))[1];
 
 -- Each copy of a row has its own chance, and the order of the rows has no say. A generous share is
 -- drawn first, so that only those rows need sorting.
 CREATE MACRO outlier._sampled(call, relation) AS $sql$
     SELECT ${outlier._every_column()} FROM (
-        SELECT *, hash(__outlier_hash, hash(__outlier_copy + ${coalesce(call['seed'], 0)} * 2 ** 31))
+        SELECT *, hash(__outlier_hash, hash(__outlier_copy + ${coalesce(call['seed'],
+            0)} * 2 ** 31))
             AS __outlier_draw
         FROM (
             SELECT *, hash(UNPACK(${outlier._every_column()})) AS __outlier_hash,

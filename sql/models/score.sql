@@ -24,7 +24,8 @@ lambda call: outlier._render(call, $sql$
         SELECT about,
             coalesce(TRY((about['options'] -> 'missing')::VARCHAR[]), []) AS __outlier_codes,
             TRY(about['options'] ->> 'top') IS NOT NULL AS __outlier_has_top
-        FROM (SELECT max(struct_pack(format_version, method, options)) AS about FROM __outlier_stored)
+        FROM (SELECT max(struct_pack(format_version, method, options)) AS about
+            FROM __outlier_stored)
     ),
     __outlier_models AS MATERIALIZED (
         SELECT [[per: {key},]] any_value(model) AS __outlier_model, count(*) AS __outlier_copies
@@ -45,18 +46,23 @@ lambda call: outlier._render(call, $sql$
             (${outlier._literal(call['per']::VARCHAR)}::VARCHAR[])[{#}],
             outlier._kind(__outlier_groups.{key}), outlier._kind(__outlier_models.{key}))]]
     ),
-    __outlier_judged AS (${outlier._beside_carried(concat(
-        '__outlier_score(', outlier._literal(to_json(call)::VARCHAR), ', current_setting(''threads''),',
-        ' __outlier_group, __outlier_model, __outlier_copies, about)'), '__outlier_pairs')})
+    __outlier_verdicts AS (
+        SELECT unnest(__outlier_carried) AS __outlier_row, unnest(__outlier_score(
+            ${outlier._literal(to_json(call)::VARCHAR)}, current_setting('threads'),
+            __outlier_group, __outlier_model, __outlier_copies, about), max_depth := 2)
+        FROM __outlier_pairs
+    ),
+    __outlier_judged AS (${outlier._beside_carried()})
     ${outlier._verdicts('__outlier_judged')}
 $sql$))[1]);
 
--- Rows are scored each on its own, so a large group can go in parts that fit in memory, unless `top`
--- ranks it. Each part takes a copy of the model along, and is large enough to be worth that.
+-- Rows are scored each on its own, so a large group can go in parts that fit in memory, unless
+-- `top` ranks it. Each part takes a copy of the model along, and is large enough to be worth that.
 -- The rows travel with it too, since joining the verdicts back is slow once they spill to disk.
 CREATE MACRO outlier._in_parts(call) AS $sql$
     __outlier_sizes AS (
-        SELECT [[per: {key},]] count(*) AS __outlier_size FROM __outlier_raw GROUP BY ALL
+        SELECT [[per: {key},]] count(*) AS __outlier_size FROM __outlier_raw
+        GROUP BY ALL HAVING count(*) > 0
     ),
     __outlier_parts AS (
         SELECT [[per: __outlier_sizes.{key},]]

@@ -1,4 +1,5 @@
--- How badly a small neural network with a narrow middle reproduces a row. Needs the `sklearn` extra.
+-- How badly a small neural network with a narrow middle reproduces a row. Needs the `sklearn`
+-- extra.
 --
 -- Choose it when the columns follow a curved relation, which `pca` cannot.
 --

@@ -6,8 +6,8 @@
 -- Above that, the depth is the least over the axes and random directions, which is an upper bound.
 --
 -- Default cut: every row of the hull has depth 1, so the flag is a bagplot's fence. The bag is the
--- region as deep as the median row, and at least 2 deep. A row is flagged if it lies outside the bag
--- inflated 3 times about its median (4 times in one column), and is at most n / 20 deep.
+-- region as deep as the median row, and at least 2 deep. A row is flagged if it lies outside the
+-- bag inflated 3 times about its median (4 times in one column), and is at most n / 20 deep.
 --
 -- Cost: n² log n for exact depth in two columns, which is refused above 100,000 rows in a group.
 -- Otherwise a sort for each direction.

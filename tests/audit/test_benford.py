@@ -74,7 +74,7 @@ def test_a_slight_departure_in_a_large_sample_conforms(db):
 
 def test_text_is_refused(db):
     db.table(x=["$106,89"])
-    with pytest.raises(duckdb.Error, match='"x" is VARCHAR .* not amounts'):
+    with pytest.raises(duckdb.Error, match=r'"x" is VARCHAR .* not amounts'):
         run(db, "benford")
 
 

@@ -139,10 +139,12 @@ def test_a_period_that_is_not_over_is_not_judged(db):
 def test_days_are_filled_across_daylight_saving(own_db):
     own_db.con.execute("SET TimeZone = 'Europe/Berlin'")
     own_db.define(
-        "SELECT TIMESTAMPTZ '2026-03-20 12:00' + to_days(range::INTEGER) AS ts FROM range(20) WHERE range <> 15"
+        "SELECT TIMESTAMPTZ '2026-03-20 12:00' + to_days(range::INTEGER) AS ts FROM range(20)"
+        " WHERE range <> 15"
     )
     days = own_db.rows(
-        f"SELECT ts::TIMESTAMP, row_count FROM {call('series', 't', time='ts', period='day')} ORDER BY 1"
+        f"SELECT ts::TIMESTAMP, row_count FROM {call('series', 't', time='ts', period='day')}"
+        f" ORDER BY 1"
     )
     assert days == [(datetime(2026, 3, 20) + timedelta(day), int(day != 15)) for day in range(20)]
 

@@ -20,7 +20,7 @@ def test_a_stored_model_equals_a_baseline(db, detector, tmp_path):
     path = str(tmp_path / "model.parquet")
     fit = f"FROM {call('fit', 'past', XY, method=detector.name, per='g', missing=-999)}"
     if detector.runs_as == "sql":
-        with pytest.raises(duckdb.Error, match="cannot be stored: .* give it as baseline"):
+        with pytest.raises(duckdb.Error, match=r"cannot be stored: .* give it as baseline"):
             db.rows(fit)
         return
     db.con.sql(fit).write_parquet(path)

@@ -75,7 +75,8 @@ def test_heavy_duplicates_do_not_make_the_rest_outliers(db):
 
 
 WIDE = """
-    SELECT range AS id, range * 1000 AS invoice_no, 'R' || range AS reference, uuid() AS u, 7 AS seven,
+    SELECT range AS id, range * 1000 AS invoice_no, 'R' || range AS reference, uuid() AS u, 7 AS
+    seven,
         NULL::DOUBLE AS nothing, [range] AS list, range % 2 AS g, range % 3 = 0 AS is_red,
         if(range = 0, -999, 5) AS coded, 'abc'[1 + range % 3] AS kind, sin(range) AS wave,
         DATE '2020-01-01' + range::INTEGER AS day, 0.5 AS outlier_score

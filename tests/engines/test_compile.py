@@ -32,13 +32,16 @@ CALLS = [
 QUERIES = [(f"FROM {each}", is_listed) for each, is_listed in CALLS] + [
     (
         "WITH ratios AS (SELECT id, g, id / 7 + importer / 2 AS x FROM t)"
-        " SELECT r.id, outlier_score / 2 AS half FROM outlier.zscore('ratios', 'x', per := 'g') AS r"
+        " SELECT r.id, outlier_score / 2 AS half FROM outlier.zscore('ratios', 'x', per :="
+        " 'g') AS r"
         " WHERE is_outlier IS NOT NULL ORDER BY half DESC, id LIMIT 20",
         False,
     ),
     (
-        "SELECT id, outlier.scale_zscore(importer, per := (g, h)) AS z, outlier.scale_minmax(price, g) AS m,"
-        " outlier.scale_max(price, missing := [-999]) AS x, outlier.scale_sum(importer) AS s FROM t",
+        "SELECT id, outlier.scale_zscore(importer, per := (g, h)) AS z,"
+        " outlier.scale_minmax(price, g) AS m,"
+        " outlier.scale_max(price, missing := [-999]) AS x, outlier.scale_sum(importer) AS s"
+        " FROM t",
         False,
     ),
 ]

@@ -57,7 +57,10 @@ def test_the_example_passes_warns_and_fails_as_its_names_say(dbt, project):
         outlier_db.register(con)
         stored = "SELECT outlier_reason FROM main_dbt_test__audit.fails_on_no_rows"
         assert con.sql(stored).fetchall() == [("Only 0 of 0 rows could be judged",)]
-        at_once = "outlier.stream('declarations', 'unit_price', time := 'date', per := 'hs6', span := '90 days')"
+        at_once = (
+            "outlier.stream('declarations', 'unit_price', time := 'date', per := 'hs6', span :="
+            " '90 days')"
+        )
         results = [
             con.sql(
                 f"SELECT declaration, round(outlier_score, 6), is_outlier FROM {table} ORDER BY ALL"

@@ -47,8 +47,10 @@ def test_the_same_result(spark, on_spark, here, method, options):
 
 def test_columns_keep_their_types(spark, on_spark):
     frame = spark.sql(
-        "SELECT id, CAST(id % 7 AS DECIMAL(9, 2)) AS x, timestamp_seconds(id) AS at, array(id) AS list,"
-        " TIMESTAMP_NTZ '2026-01-01' AS local, map('a', id) AS map, named_struct('a', id) AS s FROM range(60)"
+        "SELECT id, CAST(id % 7 AS DECIMAL(9, 2)) AS x, timestamp_seconds(id) AS at,"
+        " array(id) AS list,"
+        " TIMESTAMP_NTZ '2026-01-01' AS local, map('a', id) AS map, named_struct('a', id) AS"
+        " s FROM range(60)"
     )
     for result in on_spark.knn(frame, ["x", "at"]), on_spark.iqr(frame, "at"):
         assert result.dtypes[:7] == frame.dtypes

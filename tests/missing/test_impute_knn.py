@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pytest
 
@@ -61,3 +62,11 @@ def test_equals_the_direct_search(db, seed, metric):
     result = db.judge("impute_knn", values, k=4, metric=metric, scale="none")
     filled = np.array([result[f"x{column}"] for column in range(values.shape[1])], float).T
     np.testing.assert_allclose(filled, slow_knn(values, 4, metric), rtol=1e-7, atol=1e-9)
+
+
+def test_work_beyond_the_limit_is_refused(db, monkeypatch):
+    monkeypatch.setattr("outlier_db.udfs.missing.donors._MOST_WORK", 1e6)
+    random = np.random.default_rng(0)
+    columns = db.points(np.where(random.random((400, 20)) < 0.2, np.nan, random.random((400, 20))))
+    with pytest.raises(duckdb.Error, match="Use impute_regression"):
+        db.run("impute_knn", columns)

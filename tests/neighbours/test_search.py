@@ -21,15 +21,16 @@ def members_by_query(found):
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("seed", range(10))
-def test_radii_and_tied_members_in_many_groups(seed, metric):
+@pytest.mark.parametrize("most", [9, 120])
+def test_radii_and_tied_members_in_many_groups(seed, metric, most):
     random = np.random.default_rng(seed)
     columns = int(random.choice([1, 2, 7, 30]))
     fitted = [
-        awkward_points(seed + group, int(random.integers(9, 300)), columns) for group in range(6)
+        awkward_points(seed + group, int(random.integers(most, 300)), columns) for group in range(6)
     ]
     asked = [np.vstack([part[:7], part[:9] + 0.5]) for part in fitted]
     asked[2] = asked[2][:0]
-    counts = random.integers(1, 9, 6)
+    counts = random.integers(1, most, 6)
 
     tree, queries = tree_of(fitted), tree_of(asked)
     found = nearest(tree, queries, counts, counts, metric == "manhattan", with_lists=True)

@@ -4,7 +4,7 @@ import pytest
 
 
 def planar_depths(points):
-    """Whole-number points. Tries the lines just to either side of every line through two of them."""
+    """Whole-number points. Tries the lines just beside every line through two of them."""
     depths = []
     for point in points:
         gaps = points - point

@@ -27,15 +27,15 @@ class Categories:
         owners = table.groups.labels()[rows]
         keys = owners * span + table.numbers[index][rows].astype(np.int64)
         if len(table.groups) * span <= len(rows):  # Counting is quicker than sorting.
-            counts = np.bincount(keys)
-            found = np.flatnonzero(counts)
-            places, counts = (np.cumsum(counts > 0) - 1)[keys], counts[found]
+            is_held = np.bincount(keys) > 0
+            found: Array = np.flatnonzero(is_held)
+            places: Array = (np.cumsum(is_held) - 1)[keys]
         else:
-            found, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+            found, places = np.unique(keys, return_inverse=True)
         groups = Groups(np.searchsorted(found, np.arange(len(table.groups) + 1) * span))
         codes = np.full(len(table.ids), np.nan)
         codes[rows] = places - groups.starts[owners]
-        return cls(labels.take(found % span), Rows(counts, groups)), codes
+        return cls(labels.take(found % span), Rows(np.bincount(places), groups)), codes
 
     def codes(self, table: Table, index: int) -> Array:
         """For other rows. All that a group never held share the code after its last."""

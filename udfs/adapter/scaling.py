@@ -19,7 +19,7 @@ _MICROSECONDS = 1e6
 
 @dataclass(frozen=True)
 class Scale:
-    """Maps one column to `((number - origin) + rest - shift) / spread`, with an entry for each group."""
+    """Maps one column to `((number - origin) + rest - shift) / spread`, in each group."""
 
     origin: Array  # A value in the middle of the group, or NaN if it has no value.
     shift: Array  # What a float cannot hold of that value.

@@ -1,4 +1,4 @@
-"""The adaptive scale: logarithmic for a skewed column, with a spread that no wild value inflates."""
+"""The adaptive scale: logarithmic for a skewed column, with a spread that no outlier inflates."""
 
 import numpy as np
 
@@ -9,9 +9,9 @@ _FARTHEST = 1e300
 
 
 def knees(values: Array, groups: Groups) -> Array:
-    """The k for which `asinh(x / k)` straightens each sorted group, or 0 where that is not called for.
+    """The k for which `asinh(x / k)` straightens each sorted group, or 0 if it needs none.
 
-    It is called for where the magnitudes stretch further above their median than below it, by more
+    It is needed where the magnitudes stretch further above their median than below it, by more
     than chance explains, and their logarithms do much less so. Above k, this is a logarithm. So k
     lies far below the values, unless they include enough zeros or both signs.
     """

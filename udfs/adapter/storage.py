@@ -1,4 +1,4 @@
-"""The bytes of a stored model: one self-contained value for each group. docs/models.md has the format.
+"""The bytes of a stored model: one whole value for each group. See docs/models.md.
 
 It holds JSON and plain numbers, so reading one runs no code. A change to what any detector keeps
 in its model, or to what that means, needs a new `VERSION` and a migration from the old one.

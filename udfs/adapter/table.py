@@ -1,7 +1,9 @@
 """Peer groups as the bridge macro packs them, read into NumPy."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
@@ -113,17 +115,17 @@ class Packed:
         ]
 
     def read(self, columns: Sequence[Column]) -> Table:
-        cells, columns, numbers = self._cells.flatten(), list(columns), []
+        columns, numbers = list(columns), []
         for index, column in enumerate(columns):
             if column.is_category:
-                texts = self._fields("label")[column.field].cast(pa.large_string())
+                texts = self._fields["label"][column.field].cast(pa.large_string())
                 labels = _sorted_set(texts)
                 columns[index] = replace(column, labels=labels)
                 numbers.append(_numpy(pc.index_in(texts, labels)).astype(np.float64))
             else:
-                numbers.append(_numpy(self._fields("number")[column.field]))
-        ids = _numpy(cells.field("__outlier_id"))
-        ranks = next(map(_numpy, self._fields("rank")), None)
+                numbers.append(_numpy(self._fields["number"][column.field]))
+        ids = _numpy(self._fields["id"][0])
+        ranks = next(map(_numpy, self._fields["rank"]), None)
 
         rests = None
         inexact, *remainders = map(_numpy, self._rests.flatten().flatten())
@@ -136,12 +138,16 @@ class Packed:
         sizes = np.nan_to_num(_numpy(self._cells.value_lengths())).astype(np.int64)
         return Table(columns, Groups.of_sizes(sizes), ids, numbers, rests, ranks)
 
-    def _fields(self, kind: str) -> list[pa.Array]:
-        cells, prefix = self._cells.flatten(), f"__outlier_{kind}"
-        return [cells.field(i) for i, each in enumerate(cells.type) if each.name.startswith(prefix)]
+    @cached_property
+    def _fields(self) -> dict[str, list[pa.Array]]:
+        """By kind: id, number, label or rank."""
+        cells, fields = self._cells.flatten(), defaultdict(list)
+        for place, each in enumerate(cells.type):
+            fields[each.name.split("_")[3]].append(cells.field(place))
+        return fields
 
     def _is_all_null(self, column: Column) -> bool:
-        values = self._fields("label" if column.is_category else "number")[column.field]
+        values = self._fields["label" if column.is_category else "number"][column.field]
         return bool(values.null_count == len(values))
 
 

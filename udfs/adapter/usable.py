@@ -60,7 +60,7 @@ class Usable:
         return rows, self.table.select(rows, chosen)
 
     def tell_the_others(self, verdicts: Verdicts) -> None:
-        """A row hears of its first fault. An infinite value flags it; the rest leave it unjudged."""
+        """A row hears of its first fault. An infinite value flags it; others leave it unjudged."""
         if len(self.rows) == len(self.table.ids):
             return
         rows = np.delete(np.arange(len(self.table.ids)), self.rows)

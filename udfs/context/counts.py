@@ -1,4 +1,4 @@
-"""The band around an expectation, widened where the values are small counts or sums of few records."""
+"""The band around an expectation, widened for small counts and for sums of few records."""
 
 from dataclasses import dataclass, replace
 

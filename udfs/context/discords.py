@@ -41,7 +41,10 @@ def fit(rows: Rows, options: Options) -> Fit:
     def explain(chosen: Array) -> Blame:
         found = Blame.largest(scores[chosen], rows.values[chosen])
         notes = spans[rows.groups.owners(chosen)].astype(str)
-        wording = "{name} {value} lies in a run of{note} points whose shape has no match among {peers} peers"
+        wording = (
+            "{name} {value} lies in a run of{note} points whose shape has no match among {peers}"
+            " peers"
+        )
         return Blame(found.columns, found.usual, notes, wording=wording)
 
     def excuses(chosen: Array) -> tuple[list[str], Array]:

@@ -17,7 +17,7 @@ from ..jit import helper, kernel
 
 #: The fewest earlier points that a point is judged by.
 EARLIER = 4
-LEVEL, BLOCKS = 7, 2 * lanes.WIDTH
+LEVEL, BLOCKS = 7, 32
 _SEASONS = 5
 #: A forecaster's blocks hold, in these rows: the sums of its errors and of their sizes, and the
 #: largest size.
@@ -183,7 +183,7 @@ def _note(value: float, state: Array, recent: Array, blocks: Array, longest: int
 
 @kernel
 def _close(state: Array, blocks: Array, longest: int) -> None:
-    count, length = np.int64(state[_BLOCKS]) + 1, state[_LENGTH]
+    count, length = int(state[_BLOCKS]) + 1, state[_LENGTH]
     if count <= 16 or count % 4 == 0 or length >= 16:
         seen = count * length
         state[_TYPICAL] = _ranked(blocks[_SIZE], count, count // 2 - (count == 2)) / length
@@ -208,18 +208,17 @@ def _close(state: Array, blocks: Array, longest: int) -> None:
 
 @helper
 def _ranked(values: Array, count: int, rank: int) -> float:
-    """The value with this many below it, among the first `count` of two vectors."""
-    one, zero, far = lanes.splat(1.0), lanes.splat(0.0), lanes.splat(np.inf)
-    low, high = lanes.load(values, 0), lanes.load(values, lanes.WIDTH)
-    low_rank = high_rank = zero
-    for other in range(count):
-        value = lanes.splat(values[other])
-        low_rank = lanes.add(low_rank, lanes.choose(value, low, one, zero))
-        high_rank = lanes.add(high_rank, lanes.choose(value, high, one, zero))
-    # A stale value past `count` can pass only if it is no less than the one sought.
-    wanted = lanes.splat(rank + 1.0)
-    low, high = lanes.choose(wanted, low_rank, low, far), lanes.choose(wanted, high_rank, high, far)
-    return lanes.smallest(lanes.minimum(low, high))
+    """The value with this many below it, among the first `count`.
+
+    A stale value in the last lanes can pass only if it is no less than the one sought.
+    """
+    one, zero, least = lanes.splat(1.0), lanes.splat(0.0), lanes.splat(np.inf)
+    for first in range(0, count, lanes.WIDTH):
+        some, ranks = lanes.load(values, first), zero
+        for other in range(count):
+            ranks = lanes.add(ranks, lanes.choose(lanes.splat(values[other]), some, one, zero))
+        least = lanes.minimum(least, lanes.choose(lanes.splat(rank + 1.0), ranks, some, least))
+    return lanes.smallest(least)
 
 
 @helper

@@ -20,7 +20,7 @@ _MEAN, _INVERSE, _F, _G = range(4)
 
 
 def profile(series: Rows, spans: Array) -> Array:
-    """For the window that begins at each point; NaN where none does. Values have a spread near 1."""
+    """For the window that begins at each point, or NaN. Values have a spread near 1."""
     groups, padding = series.groups, np.zeros(_DIAGONALS + int(spans.max()) + WIDTH)
     values = np.concatenate((series.values, padding))
     terms = np.zeros((4, len(values)))

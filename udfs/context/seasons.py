@@ -58,7 +58,7 @@ def detected(values: Rows, times: Array, is_calendar: bool) -> Array:
 
 def _best_lags(series: Array) -> Array:
     """The highest peak of each row's autocorrelation that comes after a dip, if it is clear."""
-    count, size = series.shape
+    size = series.shape[1]
     few = np.sort(series[:, :: 1 + size // 64], axis=1)
     low, high = few[:, [few.shape[1] // 20]], few[:, [-1 - few.shape[1] // 20]]
     reach = np.where(high > low, high - low, 1)

@@ -13,6 +13,7 @@ import numpy as np
 
 from .. import lanes, ordering, parallel
 from ..buffers import aligned, sparse
+from ..detector import Refusal
 from ..groups import Array, Groups, Rows
 from ..imputer import Fills
 from ..jit import helper, kernel
@@ -25,6 +26,7 @@ from ..tolerance import TIE
 _GAP = 1e151
 #: Shrinks the column to fill, exactly, so that the tree spends no cut on it.
 _SHRINK = 2.0**-300
+_MOST_WORK = 5e12
 _FREQUENT, _LEAF_POINTS = 64, 96
 
 
@@ -35,6 +37,7 @@ def from_nearest(
 
     `weights[group, column to fill, column]` may have one entry for all groups.
     """
+    _refuse_if_too_long(fitted, rows)
     caps, found = np.where(is_category, 1.0, np.inf), [[np.empty(0, np.int64)] * 3 + [np.empty(0)]]
     for target in range(len(caps)):
         having = np.flatnonzero(~np.isnan(fitted.values[:, target]))
@@ -47,6 +50,23 @@ def from_nearest(
                 [lacking[has], np.full(has.sum(), target), having[chosen[has]], means[has]]
             )
     return Fills(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _refuse_if_too_long(fitted: Rows, rows: Rows) -> None:
+    """Every gap is compared with every row whose pattern of gaps is rare."""
+    gaps, width = rows.groups.sum(np.isnan(rows.values).sum(axis=1)), rows.values.shape[1]
+    if (gaps * fitted.groups.sizes.astype(float)).max() * width <= _MOST_WORK:
+        return
+    _, patterns, _, is_pure = _patterns(fitted)
+    rare = np.bincount(
+        fitted.groups.owners(patterns.starts[:-1]), patterns.sizes * ~is_pure, len(gaps)
+    )
+    if (gaps * rare).max() * width > _MOST_WORK:
+        raise Refusal(
+            "So many rows have gaps in columns of their own that each gap would be compared with"
+            " most rows, in over 5e12 steps. Use impute_regression, name fewer columns, divide with"
+            " per, or give a sample as baseline."
+        )
 
 
 def _fill(

@@ -19,6 +19,8 @@ from .tree import CHILD, END, START
 
 #: The search's own fields of a block of queries.
 COUNT, CAP = 3, 4
+#: Sorted lists cost `COUNT` steps for each point. Longer ones give way to a selection now and then.
+_MOST_LISTED, _ROUGH_STEPS = 56, 6
 
 
 @kernel
@@ -59,7 +61,8 @@ def walk(
         first, last, count = blocks[block, FIRST], blocks[block, LAST], blocks[block, COUNT]
         fill_block(block_values, queries, first, last)
         bound = lanes.splat(np.inf)
-        for place in range(count):
+        is_listed, due = count <= _MOST_LISTED, count
+        for place in range(count * is_listed):
             lanes.store(best, place * WIDTH, bound)
 
         sieve.set_margins(block_values, width, manhattan, rough, margins)
@@ -99,12 +102,25 @@ def walk(
                     distance = to_point(block_values, points, point, manhattan)
                     if lanes.at_most(distance, bound):
                         copies = min(weights[point], blocks[block, CAP])
-                        last_best = _insert(best, count, distance, copies)
-                        bound = lanes.multiply(last_best, lanes.splat(slack))
-                        seen[found] = point
+                        seen[found], masks[found] = point, copies
                         lanes.store(seen_at, found * WIDTH, distance)
-                        found += 1
+                        found, due = found + 1, due - copies
+                        if is_listed:
+                            last_best = _insert(best, count, distance, copies)
+                            bound = lanes.multiply(last_best, lanes.splat(slack))
+                        elif due <= 0:
+                            _select(seen_at, masks[:found], count, _ROUGH_STEPS, best)
+                            bound = lanes.minimum(
+                                bound,
+                                lanes.multiply(
+                                    lanes.load(best, (count - 1) * WIDTH), lanes.splat(slack)
+                                ),
+                            )
+                            due = max(count, found) // 2
 
+        if not is_listed:
+            _select(seen_at, masks[:found], count, 2 * found, best)
+            bound = lanes.multiply(lanes.load(best, (count - 1) * WIDTH), lanes.splat(slack))
         for lane in range(last - first):
             radius = best[(count - 1) * WIDTH + lane]
             radii[first + lane] = radius if manhattan else np.sqrt(radius)
@@ -129,9 +145,52 @@ def walk(
 @helper
 def _insert(best: Array, count: int, distance: Any, copies: int) -> Any:
     """Merge copies of a distance into each lane's sorted list; return the lists' last entries."""
+    if copies == 1:  # Each entry is loaded once.
+        upper = lanes.load(best, (count - 1) * WIDTH)
+        for place in range(count - 1, 0, -1):
+            lower = lanes.load(best, (place - 1) * WIDTH)
+            lanes.store(best, place * WIDTH, lanes.minimum(upper, lanes.maximum(lower, distance)))
+            upper = lower
+        lanes.store(best, 0, lanes.minimum(upper, distance))
+        return lanes.load(best, (count - 1) * WIDTH)
     for place in range(count - 1, copies - 1, -1):
         shifted = lanes.maximum(lanes.load(best, (place - copies) * WIDTH), distance)
         lanes.store(best, place * WIDTH, lanes.minimum(lanes.load(best, place * WIDTH), shifted))
     for place in range(copies):
         lanes.store(best, place * WIDTH, lanes.minimum(lanes.load(best, place * WIDTH), distance))
     return lanes.load(best, (count - 1) * WIDTH)
+
+
+@kernel
+def _select(distances: Array, copies: Array, count: int, steps: int, best: Array) -> None:
+    """Put each lane's `count`-th least distance last in `best`, or after few steps a larger one.
+
+    A bisection whose two ends are always among the distances, so that they meet.
+    """
+    zero, far = lanes.splat(0.0), lanes.splat(np.inf)
+    low, high, rows = far, zero, 0
+    for entry in range(len(copies)):
+        distance = lanes.load(distances, entry * WIDTH)
+        low, high, rows = (
+            lanes.minimum(low, distance),
+            lanes.maximum(high, distance),
+            rows + copies[entry],
+        )
+    wanted = lanes.splat(np.float64(count))
+    for _ in range(steps):
+        if rows < count or lanes.at_most(high, low) == (1 << WIDTH) - 1:
+            break
+        middle = lanes.multiply_add(lanes.subtract(high, low), lanes.splat(0.4), low)
+        middle = lanes.choose(high, middle, low, lanes.maximum(middle, low))
+        within, below, above = zero, low, high
+        for entry in range(len(copies)):
+            distance = lanes.load(distances, entry * WIDTH)
+            weight = lanes.splat(np.float64(copies[entry]))
+            within = lanes.add(within, lanes.choose(distance, middle, weight, zero))
+            below = lanes.maximum(below, lanes.choose(distance, middle, distance, zero))
+            above = lanes.minimum(above, lanes.choose(distance, middle, far, distance))
+        low, high = (
+            lanes.choose(wanted, within, low, above),
+            lanes.choose(wanted, within, below, high),
+        )
+    lanes.store(best, (count - 1) * WIDTH, high if rows >= count else far)

@@ -90,8 +90,9 @@ def _add_depths(
             for first in range(start, stop, _BLOCK):
                 rows = values[first : min(first + _BLOCK, stop)]
                 _descend(rows, levels, columns, cuts, nodes)
-                for row in range(len(rows)):
-                    depths[first + row] += _within(rows, row, box, cuts[nodes[row]])
+                totals = depths[first:]
+                for row in range(np.uint64(len(rows))):
+                    totals[row] += _within(rows, row, box, cuts[nodes[row]])
         start, group = stop, group + 1
 
 
@@ -146,10 +147,17 @@ def _descend(rows: Array, levels: int, columns: Array, cuts: Array, nodes: Array
     """Level by level, so that the rows' steps overlap in the processor."""
     for row in range(len(rows)):
         nodes[row] = 1
-    for _ in range(levels):
-        for row in range(len(rows)):
-            node = nodes[row]
-            nodes[row] = node + node + np.uint32(rows[row, columns[node]] > cuts[node])
+    for _ in range(levels // 2):
+        for row in range(np.uint64(len(rows))):
+            own = rows[row]
+            nodes[row] = _step(own, _step(own, np.uint64(nodes[row]), columns, cuts), columns, cuts)
+    for row in range(np.uint64(len(rows) * (levels % 2))):
+        nodes[row] = _step(rows[row], np.uint64(nodes[row]), columns, cuts)
+
+
+@helper
+def _step(row: Array, node: np.uint64, columns: Array, cuts: Array) -> np.uint64:
+    return node + node + np.uint64(row[columns[node]] > cuts[node])
 
 
 @helper
@@ -168,7 +176,7 @@ def _within(rows: Array, row: int, box: Array, depth: float) -> float:
     Each would part a row beyond the sample's range from all the rest with some chance.
     """
     is_outside = False
-    for column in range(rows.shape[1]):
+    for column in range(np.uint64(rows.shape[1])):
         is_outside |= (rows[row, column] < box[0, column]) | (rows[row, column] > box[1, column])
     if not is_outside:
         return depth

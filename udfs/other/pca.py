@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .. import parallel
+from .. import ordering, parallel
 from ..detector import Blame, Detector, Fit, Model, Options, Scores, per_group
 from ..fences import tail_fence
 from ..groups import Array, Groups, Rows
@@ -10,13 +10,15 @@ from ..missing.gaussian import cross_products
 from ..projection import lengths, project
 from ..tolerance import TIE
 
-_REACH, _REFITS = 4.0, 2
+_REACH, _REFITS, _SAMPLE = 4.0, 2, 10_000
 #: Beside the columns' whole spread, a distance this small is rounding.
 _FLAT = 1e-6
 
 
 def fit(rows: Rows, options: Options) -> Fit:
     """Begins without the rows that are far from the median, and refits without those flagged."""
+    is_sampled = rows.groups.sizes.max() > _SAMPLE
+    rows = ordering.sample(rows, _SAMPLE) if is_sampled else rows
     groups = rows.groups
     sizes = lengths(rows.values.T)
     least = np.maximum(_FLAT * _usual(sizes, rows), 1e-100)
@@ -29,7 +31,9 @@ def fit(rows: Rows, options: Options) -> Fit:
         scores = np.maximum(within / groups.repeat(cuts[0]), off / groups.repeat(cuts[1]))
         is_kept = scores <= 1 + TIE
     model |= per_group(cuts=np.column_stack(cuts))
-    return Fit(model, _scores(model, rows, within, off), np.ones(len(groups)))
+    return Fit(
+        model, None if is_sampled else _scores(model, rows, within, off), np.ones(len(groups))
+    )
 
 
 def score(model: Model, rows: Rows, options: Options) -> Scores:
@@ -76,20 +80,25 @@ def _padded(components: Rows) -> Array:
     return padded
 
 
-def _parts(model: Model, rows: Rows) -> tuple[Array, Array]:
-    """(k, n) and (d, n): the standardised coordinates in the subspace, and what it leaves."""
+def _left(model: Model, rows: Rows) -> Array:
+    """(d, n): what the subspace leaves of each row."""
     axes, centre, groups = _padded(model["axes"]), model["centre"].values, rows.groups
     inside = project(rows, axes, centre)
     left = project(Rows(inside.T, groups), axes.transpose(0, 2, 1))
     np.subtract(rows.values.T, left, out=left)
-    left -= groups.repeat(centre).T
-    spreads = _padded(model["spreads"])
-    return inside / groups.repeat(spreads + (spreads == 0)).T, left
+    return left - groups.repeat(centre).T
 
 
 def _distances(model: Model, rows: Rows) -> tuple[Array, Array]:
-    inside, left = _parts(model, rows)
-    return lengths(inside), lengths(left)
+    """What the subspace leaves follows from the whole length, unless few digits would remain."""
+    inside = project(rows, _padded(model["axes"]), model["centre"].values)
+    centres = rows.groups.repeat(model["centre"].values).T
+    whole = lengths(own - centre for own, centre in zip(rows.values.T, centres, strict=True))
+    off = np.sqrt(np.maximum(whole**2 - lengths(inside) ** 2, 0))
+    close = np.flatnonzero(off < 0.02 * whole)
+    off[close] = lengths(_left(model, rows.select(close)))
+    spreads = _padded(model["spreads"])
+    return lengths(inside / rows.groups.repeat(spreads + (spreads == 0)).T), off
 
 
 def _scores(model: Model, rows: Rows, within: Array, off: Array) -> Scores:
@@ -101,7 +110,7 @@ def _scores(model: Model, rows: Rows, within: Array, off: Array) -> Scores:
         asked = rows.select(chosen)
         leverage = (_padded(model["axes"]) ** 2).sum(axis=1)
         freedom = np.maximum(1 - asked.groups.repeat(leverage), 1e-9)
-        errors = _parts(model, asked)[1].T / freedom
+        errors = _left(model, asked).T / freedom
         gaps = asked.values - asked.groups.repeat(model["centre"].values)
         is_off = (off[chosen] >= within[chosen]) & (rows.values.shape[1] > 1)
         weight = np.abs(errors) * np.sqrt(freedom) + 0.05 * np.abs(gaps)

@@ -21,7 +21,7 @@ _REACH, _LEAST_BITS = 3.0, 8.0
 
 @dataclass(frozen=True)
 class _Strings:
-    """Each group's different strings in one column."""
+    """Each group's strings in one column, with those that differ only in their digits as one."""
 
     groups: Groups
     weights: Array  # the rows that hold each
@@ -38,37 +38,44 @@ class _Strings:
                 f'rare_text needs text, and "{name}" is not. Cast it in a view or CTE.'
             )
         cells = options["texts"](column)
-        codes = cells.indices.to_numpy()
+        # A run of digits is one character, so that a new number is no surprise.
+        texts = pc.replace_substring_regex(cells.dictionary, r"\p{Nd}+", "0").dictionary_encode()
+        shapes, shape_keys = _shapes(cells.dictionary)
+        kinds = texts.indices.to_numpy().astype(np.int64) * len(shape_keys) + shapes
+        codes = kinds[cells.indices.to_numpy()]
         found = Tally.count(codes, rows.groups)
-        groups = found.keys.groups
+        groups, (text, shape) = found.keys.groups, np.divmod(found.keys.values, len(shape_keys))
         of_row = groups.search(found.keys.values, rows.groups.labels(), codes)
-        texts = cells.dictionary.take(found.keys.values)
-        return cls(groups, found.counts, of_row, _shape_keys(texts), *_grams(texts))
+        grams = _grams(texts.dictionary.take(text))
+        return cls(groups, found.counts, of_row, shape_keys[shape], *grams)
 
     @property
     def positions(self) -> Groups:
         return Groups(self.characters.starts[self.groups.starts])
 
 
-def _shape_keys(texts: pa.Array) -> Array:
+def _shapes(texts: pa.Array) -> tuple[Array, Array]:
+    """Each string's place among the shapes, and their keys."""
+    for digit in "012345678":  # Far quicker than a pattern, and it leaves fewer different strings.
+        texts = pc.replace_substring(texts, digit, "9")
+    drafts = texts.dictionary_encode()
+    texts = drafts.dictionary
     for pattern, mark in _SHAPES:
         texts = pc.replace_substring_regex(texts, pattern, mark)
     shapes = texts.dictionary_encode()
     keys = [zlib.crc32(each.encode()) | len(each) << 32 for each in shapes.dictionary.to_pylist()]
-    return np.array(keys, np.int64)[shapes.indices.to_numpy()]
+    return shapes.indices.take(drafts.indices).to_numpy(), np.array(keys, np.int64)
 
 
 def _grams(texts: pa.Array) -> tuple[Groups, list[tuple[Array, Array]]]:
-    """A run of digits is one character, so that a new number is no surprise."""
-    texts = pc.replace_substring_regex(texts, r"\p{Nd}+", "0")
     characters = Groups.of_sizes(pc.utf8_length(texts).to_numpy() + 1)
     joined = "\0".join([*texts.to_pylist(), ""]).encode("utf-32-le")
     own = np.frombuffer(joined, "<u4").astype(np.int64)
     own[characters.starts[1:] - 1] = _END
     places = characters.places()
     last, earlier = (np.where(places < back, _BEGIN, np.roll(own, back)) for back in (1, 2))
-    contexts = [a << _BITS | b for a, b in ((_ANY, _ANY), (_ANY, last), (earlier, last))]
-    contexts = [np.broadcast_to(each, own.shape) << _BITS for each in contexts]
+    none = np.full(len(own), _ANY)
+    contexts = [(a << _BITS | b) << _BITS for a, b in ((none, none), (none, last), (earlier, last))]
     return characters, [(each | own, each | _ANY) for each in contexts]
 
 
