@@ -12,6 +12,7 @@ from .harness import Bench
 
 SUITES = [
     "neighbours",
+    "breakdown",
     "footprint",
     "rules",
     "classical",

@@ -27,7 +27,7 @@ def run(bench: Bench) -> None:
                 f"COPY (SELECT *, id % {rows // GROUP_ROWS} AS g FROM t) TO"
                 f" '{folder}/{rows}.parquet'"
             )
-        for workers in 2, 1:
+        for workers in (each for each in (2, 1) if bench.wants(f"{each} workers")):
             settings = {
                 "spark.driver.host": "127.0.0.1",
                 "spark.driver.bindAddress": "127.0.0.1",
@@ -64,6 +64,7 @@ def _compare(spark: Any, workers: int, folder: str) -> None:
     some = spark.read.parquet(f"{folder}/1000000.parquet").where("g < 200")
     totals = [method(some).agg({"outlier_score": "sum"}).first()[0] for method in (ours, theirs)]
     require(abs(totals[0] / totals[1] - 1) < 1e-6, "scikit-learn")
+    finish(ours, spark.read.parquet(f"{folder}/1000000.parquet"))  # Java compiles, too.
     for rows in 1_000_000, 10_000_000:
         frame = spark.read.parquet(f"{folder}/{rows}.parquet")
         mine = seconds(partial(finish, ours, frame))

@@ -29,11 +29,11 @@ def _running(threads: Column) -> Iterator[None]:
             yield
 
 
-def _options(call: Column, choice: Column) -> dict[str, Any]:
+def _options(call: Column, choice: tuple[Column, ...]) -> dict[str, Any]:
     """See _udf_arguments in sql/core/bridge.sql."""
-    options = json.loads(call[0].as_py())
+    options = {"others": []} | json.loads(call[0].as_py())
     named = options["columns"]
-    return options | {"columns": named or chosen(choice[0].as_py()), "chosen": not named}
+    return options | {"columns": named or chosen(choice[0][0].as_py()), "chosen": not named}
 
 
 def chosen(choice: list[dict[str, Any]]) -> list[str]:
@@ -54,7 +54,7 @@ def _tables(options: dict[str, Any], source: Column, baseline: Column) -> tuple[
 
 
 def detect(
-    call: Column, threads: Column, source: Column, baseline: Column, choice: Column
+    call: Column, threads: Column, source: Column, baseline: Column, *choice: Column
 ) -> pa.Array:
     with _running(threads):
         from .udfs.adapter.judge import judge
@@ -66,7 +66,7 @@ def detect(
 
 
 def fill(
-    call: Column, threads: Column, source: Column, baseline: Column, choice: Column
+    call: Column, threads: Column, source: Column, baseline: Column, *choice: Column
 ) -> pa.Array:
     with _running(threads):
         from .udfs.adapter.fill import fill
@@ -76,7 +76,7 @@ def fill(
 
 
 def mcar(
-    call: Column, threads: Column, source: Column, baseline: Column, choice: Column
+    call: Column, threads: Column, source: Column, baseline: Column, *choice: Column
 ) -> pa.Array:
     with _running(threads):
         from .udfs.adapter.fill import scaled
@@ -89,7 +89,7 @@ def mcar(
     )
 
 
-def fit(call: Column, threads: Column, source: Column, _: Column, choice: Column) -> pa.Array:
+def fit(call: Column, threads: Column, source: Column, _: Column, *choice: Column) -> pa.Array:
     with _running(threads):
         from .udfs.adapter import models, table
 
@@ -115,7 +115,7 @@ def t_quantile(freedom: Column, share: Column) -> pa.Array:
 
 _VERDICTS = (
     "STRUCT(__outlier_id BIGINT, __outlier_score DOUBLE, __outlier_flag BOOLEAN,"
-    " __outlier_column VARCHAR, __outlier_reason VARCHAR, __outlier_outlier_cluster INTEGER)[]"
+    " __outlier_column VARCHAR, __outlier_reason VARCHAR, __outlier_cluster INTEGER)[]"
 )
 #: Each UDF's name in SQL, its function and its return type.
 UDFS: dict[str, tuple[Any, Any]] = {

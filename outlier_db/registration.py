@@ -12,18 +12,26 @@ from . import catalog
 
 DEFAULT_NAME = "outlier"
 
+#: Released builds, whose installed macros still run on today's UDFs. Each has a file in
+#: tests/integration/installed.
+_EARLIER_BUILDS = ("88a8ed0c73a972c9",)
+_BESIDE_EARLIER = "__outlier_current"
+
 _lock = threading.Lock()
 
 
-def register(con: duckdb.DuckDBPyConnection, name: str) -> None:
+def register(con: duckdb.DuckDBPyConnection, name: str) -> str:
     """Macros go to an in-memory database called `name`, which every cursor sees.
 
     The work is done on a cursor of our own, since creating a macro inside the user's open write
-    transaction would abort it.
+    transaction would abort it. Returns where this version's macros are: an earlier version's, which
+    were installed in the user's file, keep `name`.
     """
     check_name(name)
     with _lock, con.cursor() as cursor:
-        if not _has_macros(cursor, name):
+        if _build_under(cursor, name) in _EARLIER_BUILDS:
+            name = _BESIDE_EARLIER
+        if not _build_under(cursor, name):
             cursor.execute(f"ATTACH ':memory:' AS \"{name}\" (READ_WRITE)")
             try:
                 cursor.execute(script(name))
@@ -31,6 +39,7 @@ def register(con: duckdb.DuckDBPyConnection, name: str) -> None:
                 cursor.execute(f'DETACH "{name}"')
                 raise
         _add_udfs(cursor)
+    return name
 
 
 def check_name(name: str) -> None:
@@ -71,8 +80,8 @@ def _build() -> str:
     return sha256("".join(macro.statement for macro in catalog.macros()).encode()).hexdigest()[:16]
 
 
-def _has_macros(cursor: duckdb.DuckDBPyConnection, name: str) -> bool:
-    """Whether our macros already stand under `name`. Fails if anything else does."""
+def _build_under(cursor: duckdb.DuckDBPyConnection, name: str) -> str | None:
+    """That of our macros, if they already stand under `name`. Fails if anything else does."""
     holders = cursor.execute(  # `name` is checked; binding it would make DuckDB import pandas.
         f"""
         SELECT 'database' FROM duckdb_databases() WHERE lower(database_name) = '{name.lower()}'
@@ -82,7 +91,7 @@ def _has_macros(cursor: duckdb.DuckDBPyConnection, name: str) -> bool:
         """
     ).fetchall()
     if not holders:
-        return False
+        return None
     try:
         [(build,)] = cursor.execute(f'SELECT "{name}"._build()').fetchall()
     except (duckdb.CatalogException, duckdb.BinderException):
@@ -90,12 +99,12 @@ def _has_macros(cursor: duckdb.DuckDBPyConnection, name: str) -> bool:
             f"This connection already has a {holders[0][0]} named {name}. Choose another name for"
             " the functions: register(con, name='odb'), or --name odb on the command line."
         ) from None
-    if build != _build():
+    if build not in (_build(), *_EARLIER_BUILDS):
         raise ValueError(
             f"The macros in the {holders[0][0]} {name} are from another version of outlier-db."
             " Replace them with `outlier-db install DATABASE`, or use register(con, name='odb')."
         )
-    return True
+    return str(build)
 
 
 def _add_udfs(cursor: duckdb.DuckDBPyConnection) -> None:

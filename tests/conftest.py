@@ -5,6 +5,10 @@ import outlier_db
 from tests.support import ONE_OUTLIER, ROOT, Database
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all-cases", action="store_true", help="run every case on every detector")
+
+
 @pytest.fixture(scope="session")
 def _shared_database():
     with duckdb.connect() as con:

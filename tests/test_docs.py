@@ -4,6 +4,9 @@ import re
 import runpy
 import shlex
 import shutil
+import subprocess
+import sys
+import textwrap
 
 import duckdb
 import pytest
@@ -39,7 +42,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(code, names)
         elif language == "sql":
             for statement in duckdb.extract_statements(code):
-                assert names["con"].execute(statement).fetchall(), statement.query
+                found = names["con"].execute(statement).fetchall()
+                assert found or statement.type != duckdb.StatementType.SELECT, statement.query
         else:
             assert all(main(arguments) == 0 for arguments in commands(code)), code
 
@@ -54,6 +58,29 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
             ]
+
+
+def test_the_worked_example_adds_a_detector(tmp_path):
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    for folder in "outlier_db", "sql", "udfs":
+        shutil.copytree(
+            ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    for path, code in re.findall(r"Write `((?:sql|udfs)/\S+)`.*?```text\n(.*?) *```", page, re.S):
+        (tmp_path / path).write_text(textwrap.dedent(code))
+    query = (
+        "WITH past AS (SELECT range AS x FROM range(11)), t AS (SELECT 20 AS x)"
+        " SELECT outlier_reason FROM outlier.midrange('t', 'x', baseline := 'past')"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-m", "outlier_db", "sql", query], cwd=tmp_path
+    )
+    assert b"x 20 is far above the usual 5 among 11 peers" in printed
+
+
+def test_the_dbt_guide_shows_the_examples_own_model():
+    model = (ROOT / "examples/dbt/models/arrivals.sql").read_text()
+    assert re.sub(r"-- .*\n", "", model) in (ROOT / "docs" / "context.md").read_text("utf-8")
 
 
 def test_generated_files_are_current():

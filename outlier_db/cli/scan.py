@@ -9,8 +9,9 @@ import duckdb
 
 from .. import catalog
 from ..bridge import chosen
-from ..facade import Outliers, register
+from ..facade import Outliers
 from ..findings import Findings
+from ..registration import DEFAULT_NAME, register
 from . import options as flags
 from . import summary
 from .amounts import TextColumns
@@ -100,7 +101,8 @@ def _judge(
     arguments: argparse.Namespace,
     progress: Progress,
 ) -> Findings:
-    outliers, schema = _register(con)
+    schema = _register(con)
+    outliers = Outliers(con, schema)
     chooses = "columns" not in options and "mixed" in function.traits
     for role in _roles(options):
         name = options[role]
@@ -133,8 +135,8 @@ def _judge(
     return Findings(con, schema, result, arguments.source, function, options, passed_over)
 
 
-def _register(con: duckdb.DuckDBPyConnection) -> tuple[Outliers, str]:
+def _register(con: duckdb.DuckDBPyConnection) -> str:
     try:
-        return register(con), "outlier"
+        return register(con, DEFAULT_NAME)
     except ValueError:  # The database has its own use for the name, and a scan needs none.
-        return register(con, "__outlier_scan"), "__outlier_scan"
+        return register(con, "__outlier_scan")

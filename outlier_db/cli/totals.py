@@ -27,13 +27,15 @@ def without_totals(rows: duckdb.DuckDBPyRelation, path: Path) -> duckdb.DuckDBPy
     if words and not is_labelled:
         return rows
     kept = rows.limit(count - 1)
-    [sums] = kept.aggregate(", ".join(f"fsum({name})" for name in numbers)).fetchall()
+    # Unlabelled, a sum that one value could equal, as in a column of mostly zeros, shows nothing.
+    telling = f"CASE WHEN {bool(is_labelled)} OR abs(fsum(@)) > 2 * max(abs(@)) THEN fsum(@) END"
+    [sums] = kept.aggregate(", ".join(telling.replace("@", name) for name in numbers)).fetchall()
     is_sum = [
         bool(total) and abs(cell - total) <= max(0.011, 1e-9 * abs(total))
         for cell, total in zip(last, sums, strict=True)
         if cell is not None
     ]
-    if not (any(is_sum) and (is_labelled or all(is_sum))):
+    if not (any(is_sum) and (is_labelled or (all(is_sum) and len(kinds) > 1))):
         return rows
     print(f"outlier-db: left out the last row of {path}, which sums the others", file=sys.stderr)
     return kept

@@ -45,9 +45,8 @@ $sql$;
 -- A call that names no columns has them chosen from the `fitted` table: see detect_columns.
 CREATE MACRO outlier._udf_arguments(call, fitted := NULL) AS $sql$
     ${outlier._literal(to_json(call)::VARCHAR)}, current_setting('threads'), __outlier_group,
-    baseline,
-    ${if len(call['columns']) > 0} NULL
-    ${else} (
+    baseline
+    ${if len(call['columns']) = 0} , (
         SELECT list(struct_pack(column_name, is_used, reason))
         FROM (${outlier._column_choice(call, coalesce(fitted, CASE WHEN call['baseline'] IS NULL
             THEN 'FROM __outlier_rows' ELSE 'FROM __outlier_past_rows' END))})

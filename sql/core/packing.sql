@@ -1,4 +1,6 @@
 -- Packs each peer group into one row, which udfs/adapter/table.py reads.
+--
+-- Macros that users have installed write this form too, so it may only gain what is optional.
 
 -- The columns of a call that names none: all that are the user's own.
 CREATE MACRO outlier._every_column() AS 'COLUMNS(lambda c: NOT starts_with(c, ''__outlier''))';
@@ -9,10 +11,10 @@ CREATE MACRO outlier._every_column() AS 'COLUMNS(lambda c: NOT starts_with(c, ''
 CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked, carries := false,
     in_parts := false) AS $sql$
     SELECT [[per: {key},]]
-        struct_pack(
-            cells := list(__outlier_cell),
-            rests := list(__outlier_rests) FILTER (__outlier_has_rest),
-            about := (${outlier._about(call, relation, is_mixed)})
+        struct_concat(
+            struct_pack(cells := list(__outlier_cell),
+                        rests := list(__outlier_rests) FILTER (__outlier_has_rest)),
+            (${outlier._about(call, relation, is_mixed)})
         ) AS __outlier_group
         ${if carries} , list(__outlier_row) AS __outlier_carried ${end}
     FROM (
@@ -36,7 +38,8 @@ CREATE MACRO outlier._about(call, relation, is_mixed) AS $sql$
                 COLUMNS(${outlier._literal(call['columns']::VARCHAR)}::VARCHAR[]))))
         ${else}
             columns := list_value(UNPACK(
-                outlier._described(concat(alias(COLUMNS(*))), COLUMNS(*), true)))
+                outlier._described(concat(alias(COLUMNS(*))), COLUMNS(*), true))),
+            table_order := []::VARCHAR[]
         ${end})
     FROM (
         SELECT ${if len(call['columns']) > 0} * ${else} ${outlier._every_column()} ${end}

@@ -81,6 +81,8 @@ def test_a_totals_row_is_left_out(command, tmp_path):
     assert "left out the last row" in run.error
     source.write_text(source.read_text().replace("Total", "n90"))
     assert "91 rows: 1 flagged" in command("scan", source, "--columns=x").out
+    source.write_text("x,y\n" + "0,0\n" * 30 + "5,1\n" * 2)
+    assert "32 rows" in command("scan", source).out
 
 
 @pytest.fixture

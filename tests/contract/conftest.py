@@ -20,3 +20,17 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture
 def detector(request, db):
     return Detector(db, request.param)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Deals the cases of a `@dealt` test among the detectors, so that each runs a third of them."""
+    names = [row["name"] for row in listed()]
+
+    def is_dealt_out(item):
+        if not item.get_closest_marker("dealt") or config.getoption("--all-cases"):
+            return False
+        cases = item.get_closest_marker("parametrize").args[1]
+        [case] = (value for name, value in item.callspec.params.items() if name != "detector")
+        return (cases.index(case) + names.index(item.callspec.params["detector"]["name"])) % 3 > 0
+
+    items[:] = [item for item in items if not is_dealt_out(item)]

@@ -47,6 +47,8 @@ def having_any(*traits):
 
 #: For a test that also holds for the special detectors, which most leave to their own tests.
 any_detector = pytest.mark.any_detector
+#: For a test of many cases that mostly tries the code which all detectors share.
+dealt = pytest.mark.dealt
 
 
 def cloud(rows=200, seed=0, far=True):

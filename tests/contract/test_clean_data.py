@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.contract.detectors import cloud, lacking
+from tests.contract.detectors import cloud, dealt, lacking
 from tests.support import assert_same
 
 # A detector that returns only its top rows is held equal to its whole twin in its own tests.
@@ -43,6 +43,7 @@ def test_one_different_value_among_copies_is_flagged(detector, columns):
 
 
 @pytest.mark.parametrize("factor", [1e-12, 1e12, 1e-200, 1e200])
+@dealt
 def test_the_unit_does_not_matter(detector, factor):
     assert_same(detector.judge(cloud() * factor), detector.judge(cloud()))
 
@@ -68,6 +69,7 @@ def test_the_unit_does_not_matter(detector, factor):
         "make_timestamp_ns(1700000000000000000 + n)::TIMESTAMPTZ_NS",
     ],
 )
+@dealt
 def test_offsets_and_types_do_not_matter(db, detector, shifted):
     db.table(n=np.append(np.random.default_rng(0).integers(0, 90, 150), 1000))
     expected = detector.run("n")
@@ -78,6 +80,7 @@ def test_offsets_and_types_do_not_matter(db, detector, shifted):
 
 
 @pytest.mark.parametrize("huge", [1e30, 1e200, 1.7e308])
+@dealt
 def test_a_huge_value_is_flagged_and_nothing_is_nan(detector, huge):
     values = cloud()
     values[-1, 1] = huge

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.contract.detectors import cloud, having, lacking, takes
+from tests.contract.detectors import cloud, dealt, having, lacking, takes
 from tests.support import assert_same
 
 # A detector that returns only its top rows is held equal to its whole twin in its own tests.
@@ -14,6 +14,7 @@ pytestmark = lacking("subset")
 
 @lacking("nulls")
 @pytest.mark.parametrize("absent", ["NULL", "'NaN'::DOUBLE", "-999"])
+@dealt
 def test_a_missing_value_leaves_its_row_not_judged(db, detector, absent):
     expected = detector.judge(cloud())
     db.con.execute(f"INSERT INTO t VALUES (200, 1000, {absent})")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.contract.detectors import cloud, lacking, takes
+from tests.contract.detectors import cloud, dealt, lacking, takes
 from tests.support import assert_same
 
 # A detector that returns only its top rows is held equal to its whole twin in its own tests.
@@ -96,6 +96,7 @@ def test_rounding_noise_matches_a_baseline_of_few_values(db, detector):
         ("DATE '1900-01-01' + range::INTEGER", ["1900-01-02", "n/a"], [1]),
     ],
 )
+@dealt
 def test_missing_codes_match_exactly_in_the_columns_type(db, detector, column, codes, absent):
     db.define(f"SELECT range AS id, {column} AS x FROM range(40)")
     flags = detector.run("x", missing=codes).flags

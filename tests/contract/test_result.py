@@ -6,7 +6,7 @@ import duckdb
 import numpy as np
 import pytest
 
-from tests.contract.detectors import XY, any_detector, cloud, having, lacking, listed
+from tests.contract.detectors import XY, any_detector, cloud, dealt, having, lacking, listed
 from tests.support import RESULT_COLUMNS, assert_same
 
 
@@ -99,6 +99,7 @@ def test_reserved_names_are_refused(db, detector):
     ],
     ids=lambda names: names[0],
 )
+@dealt
 def test_any_name_is_just_a_name(db, detector, names):
     values = cloud()
     db.points(values, g=[1] * 200)

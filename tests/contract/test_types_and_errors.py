@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from tests.contract.detectors import any_detector, cloud, having, lacking, takes
+from tests.contract.detectors import any_detector, cloud, dealt, having, lacking, takes
 
 
 def test_a_boolean_is_a_number(db, detector):
@@ -30,6 +30,7 @@ def test_a_boolean_is_a_number(db, detector):
         ("n * 1e-12", "x 1e-09 is far above the usual "),
     ],
 )
+@dealt
 def test_a_reason_shows_a_value_as_its_column_does(db, detector, column, begins):
     db.table(n=[*range(10, 60), *range(10, 60), 1000])
     db.define(f"SELECT id, {column} AS x FROM t")
@@ -46,6 +47,7 @@ def test_an_infinite_date_is_flagged(db, detector):
 
 @lacking("mixed")
 @pytest.mark.parametrize("column", ["'12'", "'a'::ENUM('a', 'b')", "[1.0]", "INTERVAL 1 DAY"])
+@dealt
 def test_other_types_are_refused_by_name(db, detector, column):
     db.define(f"SELECT range AS id, range AS x0, {column} AS Origin FROM range(30)")
     with pytest.raises(duckdb.Error, match=r'Column "Origin" is .* Cast it .* pass it as per'):
@@ -68,6 +70,7 @@ def test_other_types_are_refused_by_name(db, detector, column):
     ],
     ids=str,
 )
+@dealt
 def test_bad_names_are_refused(db, detector, arguments, message):
     db.points(cloud(20))
     with pytest.raises(duckdb.Error, match=message):

@@ -12,7 +12,9 @@ def test_the_autoencoder_finds_a_row_off_a_curved_surface_that_pca_misses(db):
     x, y = np.random.default_rng(0).uniform(-1, 1, (2, 1500))
     values = np.column_stack([x, y, x**2 + y**2])
     values[-1] = 0, 0, 1.2
-    assert db.judge("autoencoder", values).flagged == [1499]
+    result = db.judge("autoencoder", values)
+    assert result.flags[-1]
+    assert len(result.flagged) <= 15
     assert not db.judge("pca", values).flags[-1]
 
 

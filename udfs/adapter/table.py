@@ -77,11 +77,11 @@ class Packed:
     def __init__(self, groups: pa.Array | pa.ChunkedArray) -> None:
         if isinstance(groups, pa.ChunkedArray):
             groups = groups.chunk(0) if groups.num_chunks == 1 else groups.combine_chunks()
-        self._cells, self._rests, abouts = groups.flatten()
-        self.is_empty = abouts.null_count == len(abouts)
-        about = {"columns": []} if self.is_empty else abouts.drop_null()[0].as_py()
-        self.columns = [Column(**each, field=place) for place, each in enumerate(about["columns"])]
-        self._order = about.get("table_order") or [column.name for column in self.columns]
+        self._cells, self._rests, *facts = groups.flatten()
+        self.is_empty = groups.null_count == len(groups)
+        described, order = ([] if self.is_empty else each.drop_null()[0].as_py() for each in facts)
+        self.columns = [Column(**each, field=place) for place, each in enumerate(described)]
+        self._order = order or [column.name for column in self.columns]
 
     def named(self, names: Sequence[str]) -> list[Column]:
         found = {column.name.translate(_FOLD): column for column in self.columns}

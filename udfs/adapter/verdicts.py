@@ -51,9 +51,7 @@ class Verdicts:
             "__outlier_flag": pa.array(self.flags[rows], mask=not_judged),
             "__outlier_column": _texts(names, self._columns[rows]),
             "__outlier_reason": _texts(self._sentences, self._reasons[rows]),
-            "__outlier_outlier_cluster": pa.array(
-                self.clusters[rows], mask=self.clusters[rows] == 0
-            ),
+            "__outlier_cluster": pa.array(self.clusters[rows], mask=self.clusters[rows] == 0),
         }
         if self.bounds is not None:
             for name, values in zip(("expected", "lower", "upper"), self.bounds, strict=True):

@@ -1,0 +1,55 @@
+"""Where the time of LOF goes, beside that of merely copying the table."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from importlib import import_module
+from typing import Any
+from unittest.mock import patch
+
+from .harness import Bench, header, row, seconds
+from .neighbours import inputs
+
+_TIMED = {
+    "build": "outlier_db.udfs.neighbours.neighbourhood",
+    "nearest": "outlier_db.udfs.neighbours.neighbourhood",
+    "judge": "outlier_db.udfs.adapter.judge",
+}
+
+
+def run(bench: Bench) -> None:
+    header("lof", "Whole", "Tree", "Search", "Other Python", "Bridge and output", "Copy")
+    spent: dict[str, float] = Counter()
+
+    def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            start = time.perf_counter()
+            result = function(*arguments)
+            spent[name] += time.perf_counter() - start
+            return result
+
+        return call
+
+    with ExitStack() as patches:
+        for name, module in _TIMED.items():
+            patches.enter_context(
+                patch(f"{module}.{name}", timed(name, getattr(import_module(module), name)))
+            )
+        execute = timed("whole", bench.con.execute)
+        for title, values in inputs(bench):
+            query = f"CREATE OR REPLACE TABLE ours AS FROM outlier.lof('t', {bench.load(values)})"
+            for _ in range(2):
+                spent.clear()
+                execute(query)
+            copy = seconds(lambda: bench.con.execute("CREATE OR REPLACE TABLE copied AS FROM t"))
+            rest = spent["judge"] - spent["build"] - spent["nearest"]
+            row(
+                title,
+                spent["whole"],
+                spent["build"],
+                spent["nearest"],
+                rest,
+                spent["whole"] - spent["judge"],
+                copy,
+            )
