@@ -29,11 +29,11 @@ def _running(threads: Column) -> Iterator[None]:
             yield
 
 
-def _options(call: Column, choice: tuple[Column, ...]) -> dict[str, Any]:
-    """See _udf_arguments in sql/core/bridge.sql."""
+def _options(call: Column, more: tuple[Column, ...]) -> dict[str, Any]:
+    """`more` is the baseline, and any choice of columns: see _udf_arguments in bridge.sql."""
     options = {"others": []} | json.loads(call[0].as_py())
     named = options["columns"]
-    return options | {"columns": named or chosen(choice[0][0].as_py()), "chosen": not named}
+    return options | {"columns": named or chosen(more[1][0].as_py()), "chosen": not named}
 
 
 def chosen(choice: list[dict[str, Any]]) -> list[str]:
@@ -53,47 +53,41 @@ def _tables(options: dict[str, Any], source: Column, baseline: Column) -> tuple[
     return read(Packed(source), past, options["columns"], options["others"])
 
 
-def detect(
-    call: Column, threads: Column, source: Column, baseline: Column, *choice: Column
-) -> pa.Array:
+def detect(call: Column, threads: Column, source: Column, *more: Column) -> pa.Array:
     with _running(threads):
         from .udfs.adapter.judge import judge
 
-        options = _options(call, choice)
+        options = _options(call, more)
         if options["others"]:
             options["columns"] = options["columns"][: -len(options["others"])]
-        return judge(options, *_tables(options, source, baseline)).to_arrow()
+        return judge(options, *_tables(options, source, more[0])).to_arrow()
 
 
-def fill(
-    call: Column, threads: Column, source: Column, baseline: Column, *choice: Column
-) -> pa.Array:
+def fill(call: Column, threads: Column, source: Column, *more: Column) -> pa.Array:
     with _running(threads):
         from .udfs.adapter.fill import fill
 
-        options = _options(call, choice)
-        return fill(options, *_tables(options, source, baseline))
+        options = _options(call, more)
+        return fill(options, *_tables(options, source, more[0]))
 
 
-def mcar(
-    call: Column, threads: Column, source: Column, baseline: Column, *choice: Column
-) -> pa.Array:
+def mcar(call: Column, threads: Column, source: Column, *more: Column) -> pa.Array:
     with _running(threads):
         from .udfs.adapter.fill import scaled
         from .udfs.missing.mcar_test import test
 
-        table, _ = _tables(_options(call, choice), source, baseline)
+        table, _ = _tables(_options(call, more), source, more[0])
         fields = test(scaled(table, table, "zscore")[2])
     return pa.StructArray.from_arrays(
         [pa.array(each, from_pandas=True) for each in fields.values()], list(fields)
     )
 
 
-def fit(call: Column, threads: Column, source: Column, _: Column, *choice: Column) -> pa.Array:
+def fit(call: Column, threads: Column, source: Column, *more: Column) -> pa.Array:
     with _running(threads):
         from .udfs.adapter import models, table
 
-        return models.fit(calls.for_fit(_options(call, choice)), table.Packed(source))
+        return models.fit(calls.for_fit(_options(call, more)), table.Packed(source))
 
 
 def score(

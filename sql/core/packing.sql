@@ -6,7 +6,8 @@
 CREATE MACRO outlier._every_column() AS 'COLUMNS(lambda c: NOT starts_with(c, ''__outlier''))';
 
 -- One row for each group of a numbered relation with raw values, or for each __outlier_part of one.
--- It may take its rows along, as __outlier_carried. The few rows that a DOUBLE cannot hold exactly
+-- It may take its rows along, as __outlier_carried; lists that wide fill far quicker from sorted
+-- rows than from interleaved ones. The few rows that a DOUBLE cannot hold exactly
 -- send their remainders in a list of their own, which is free where there are none.
 CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked, carries := false,
     in_parts := false) AS $sql$
@@ -23,7 +24,10 @@ CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked, carries := fal
             struct_pack(UNPACK(COLUMNS('^__outlier_(id$|number_|label_|rank$)'))) AS __outlier_cell,
             struct_pack(UNPACK(COLUMNS('^__outlier_(id$|rest_)'))) AS __outlier_rests,
             greatest(UNPACK(COLUMNS('^__outlier_rest_') <> 0)) AS __outlier_has_rest
-        FROM (${outlier._with_cells(call, relation, is_mixed, is_ranked)})
+        FROM (${outlier._with_cells(call,
+            CASE WHEN carries AND len(call['per']) > 0
+                 THEN concat('(FROM ', relation, ' ORDER BY [[per,: {key}]] LIMIT ALL)')
+                 ELSE relation END, is_mixed, is_ranked)})
     )
     GROUP BY [[per: {key},]] ${if in_parts} __outlier_part ${else} () ${end} HAVING count(*) > 0
 $sql$;
