@@ -171,6 +171,7 @@ def _routes(con: duckdb.DuckDBPyConnection, functions: list[catalog.Function]) -
         con.table("t").write_parquet(f"{folder}/t.parquet")
         for function in (each for each in functions if each.kind == "detector"):
             arguments = _arguments(function, source=frame)
+            _in_sql(con, function)  # Compiles it.
             facade = _timed(lambda: getattr(outliers, function.name)(**arguments).df())  # noqa: B023
             flags = [
                 f"--{name}={value if isinstance(value, str) else ','.join(value)}"

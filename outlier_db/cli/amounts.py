@@ -11,6 +11,12 @@ from .common import UsageError
 
 #: A column of many different numbers and so few different words is numbers with gaps, not codes.
 _MANY_NUMBERS, _FEW_WORDS = 20, 3
+#: Spellings of a date that can mean only one thing, and that the CSV reader leaves as text.
+_MONTH_NAMES = [
+    spelling.replace("%b", month)
+    for spelling in ("%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y")
+    for month in ("%b", "%B")
+]
 
 
 @dataclass(frozen=True)
@@ -39,13 +45,12 @@ class TextColumns:
         return f"CASE WHEN NOT list_contains({gaps}, trim({column})) THEN trim({column}) END"
 
     def _date(self, column: str) -> str | None:
-        if not self.given.date_format:
+        spelling, cell = self.given.date_format, self._cell(column)
+        value = f"try_strptime({cell}, {text(literal([spelling] if spelling else _MONTH_NAMES))})"
+        cells = self.rows.filter(f"{cell} IS NOT NULL")
+        if not cells.limit(1).fetchall() or cells.filter(f"{value} IS NULL").limit(1).fetchall():
             return None
-        value = f"try_strptime({self._cell(column)}, {text(literal(self.given.date_format))})"
-        counts = f"count({value}) > 0 AND count({value}) = count({self._cell(column)})"
-        if not self.rows.aggregate(counts).fetchall()[0][0]:
-            return None
-        return value if re.search("%-?[HIMSTX]", self.given.date_format) else f"{value}::DATE"
+        return value if re.search("%-?[HIMSTX]", spelling or "") else f"{value}::DATE"
 
     def _holds_amounts(self, column: str) -> bool:
         counted = self.rows.aggregate(f"{self._cell(column)} AS cell, count(*) AS n", "cell")
@@ -94,7 +99,7 @@ class TextColumns:
             .order("TRY_CAST(replace(cell, ',', '.') AS DOUBLE) IS NOT NULL, row")
         )
         for row, stray in strays.limit(1).project("row, cell").fetchall():
-            problem = "holds amounts as text:" if may_be_text else "must hold numbers or dates, but"
+            problem = "holds numbers as text:" if may_be_text else "must hold numbers or dates, but"
             raise UsageError(
                 f'Column "{name}" {problem} row {row} has {stray[:40]!r}. For a gap, give'
                 f" --missing;"

@@ -53,7 +53,7 @@ def test_amounts_as_text_are_never_categories(command, tmp_path, suffix):
     duckdb.execute(f"COPY cards TO '{source}'")
     for given in [], ["--columns=amount"], ["--columns=amount", "--method=hbos"], ["--currency=$"]:
         assert (
-            "\"amount\" holds amounts as text: row 1 has '$100,09'"
+            "\"amount\" holds numbers as text: row 1 has '$100,09'"
             in command("scan", source, *given).error
         )
     printed = command("scan", source, "--currency=$", "--decimal=,").out
@@ -69,6 +69,13 @@ def test_a_word_among_numbers_is_pointed_out_and_codes_are_not(command, tmp_path
     command("scan", source, "--missing=NA", "--out", tmp_path / "out.parquet")
     last = pq.read_table(tmp_path / "out.parquet").to_pylist()[-1]
     assert (last["mass"], last["code"], last["origin"]) == (None, "0101.10", "NA")
+
+
+@pytest.mark.parametrize("spelling", ["%d-%b-%Y", "%B %-d, %Y"])
+def test_dates_with_month_names(command, tmp_path, spelling):
+    rows = duckdb.sql(f"SELECT * REPLACE (strftime(date, '{spelling}') AS date) FROM '{EXAMPLE}'")
+    rows.write_csv(str(tmp_path / "t.csv"))
+    assert command("scan", tmp_path / "t.csv").out == command("scan", EXAMPLE).out
 
 
 def test_a_totals_row_is_left_out(command, tmp_path):
