@@ -40,6 +40,8 @@ class Band:
         """For the records of each period. A run of empty periods is weighed as one."""
         expected = np.maximum(self.expected, 0)
         beyond_chance = self.spread / np.sqrt(expected + 3 / 8) / _SLACK
+        # The first few periods' spread is unsure, so it may add only a third of the count.
+        beyond_chance = np.minimum(beyond_chance, np.sqrt(1 + expected / 9))
         chance = np.maximum(self._dispersion(line), beyond_chance)
         missed = np.zeros(len(expected))
         _missed(self.values, expected, line.groups.starts, missed)
