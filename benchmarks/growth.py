@@ -1,4 +1,4 @@
-"""How every Python detector's time grows, with its default options."""
+"""How the classical detectors' time grows with rows, groups and categories."""
 
 import numpy as np
 
@@ -7,12 +7,15 @@ from outlier_db import catalog
 from .harness import Bench, header, ratio, row
 from .inputs import gaussian
 
+_FAMILIES = "statistical", "distance", "density", "clustering"
+
 
 def run(bench: Bench) -> None:
     detectors = [
         function
         for function in catalog.functions().values()
         if (function.kind, function.runs_as) == ("detector", "python")
+        and (function.family in _FAMILIES or function.name == "deviation")
         and bench.wants(function.name)
     ]
 

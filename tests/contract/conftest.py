@@ -3,6 +3,8 @@
 A test says what it needs with `@takes(option)`, `@having(trait)` and `@lacking(trait)`.
 """
 
+from collections import Counter
+
 import pytest
 
 from tests.contract.detectors import SPECIAL, Detector, listed
@@ -24,13 +26,13 @@ def detector(request, db):
 
 def pytest_collection_modifyitems(config, items):
     """Deals the cases of a `@dealt` test among the detectors, so that each runs a third of them."""
-    names = [row["name"] for row in listed()]
+    names, cases = [row["name"] for row in listed()], Counter()
 
     def is_dealt_out(item):
         if not item.get_closest_marker("dealt") or config.getoption("--all-cases"):
             return False
-        cases = item.get_closest_marker("parametrize").args[1]
-        [case] = (value for name, value in item.callspec.params.items() if name != "detector")
-        return (cases.index(case) + names.index(item.callspec.params["detector"]["name"])) % 3 > 0
+        name = item.callspec.params["detector"]["name"]
+        cases[item.originalname, name] += 1
+        return (cases[item.originalname, name] + names.index(name)) % 3 > 0
 
     items[:] = [item for item in items if not is_dealt_out(item)]

@@ -130,3 +130,14 @@ def test_awkward_names_and_many_columns_need_no_naming(db):
     names = ['a "b"\n\\0', "{x}]]", *(f"c{place}" for place in range(198))]
     db.table(**dict(zip(names, map(pa.array, values.T), strict=True)))
     assert detect(db)["outlier_column"][-1] == names[0]
+
+
+def test_a_row_that_lacks_the_explaining_category_still_has_a_true_reason(db):
+    kind = np.arange(400) % 2
+    price = 50 * kind + np.random.default_rng(5).normal(size=400)
+    db.table(
+        goods=[*np.array(["a", "b"])[kind], None], price=[*price, 900], mass=[1.0] * 400 + [None]
+    )
+    reason = detect(db, columns=["goods", "price", "mass"]).reasons[-1]
+    assert reason.startswith("price 900 is far above the usual 5")
+    assert reason.endswith("for similar rows among 401 peers")

@@ -48,15 +48,11 @@ def blame_neighbours(
     known = Rows(reference.values[:, : numbers.values.shape[1]], reference.groups)
     found = explainer(known, numbers, {"metric": "manhattan"})(rows)
     is_observed = ~np.isnan(asked.numbers.values[rows, found.columns])
-    is_needed = is_observed | np.isnan(blame.usual[rows])
-    rows, found = rows[is_needed], found.part(is_needed)
-    cells = asked.numbers.values[rows]
-    columns = np.where(is_observed[is_needed], found.columns, np.nan_to_num(abs(cells)).argmax(1))
-    blame.columns[rows], blame.usual[rows] = (
-        columns,
-        np.where(columns == found.columns, found.usual, 0),
-    )
-    _reword(model, asked, blame, rows, found.notes)
+    # Where the neighbours differ most in a gap, the value furthest from its median stands in.
+    furthest = np.nan_to_num(np.abs(asked.numbers.values[rows]), nan=-1).argmax(axis=1)
+    blame.columns[rows] = np.where(is_observed, found.columns, furthest)
+    blame.usual[rows] = np.where(is_observed, found.usual, 0)
+    _reword(model, asked, blame, rows, np.where(is_observed, found.notes, ""))
 
 
 def blame_categories(
