@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from string import ascii_lowercase, ascii_uppercase
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -79,7 +80,8 @@ class Packed:
             groups = groups.chunk(0) if groups.num_chunks == 1 else groups.combine_chunks()
         self._cells, self._rests, *facts = groups.flatten()
         self.is_empty = groups.null_count == len(groups)
-        described, order = ([] if self.is_empty else each.drop_null()[0].as_py() for each in facts)
+        known: list[Any] = [[] if self.is_empty else each.drop_null()[0].as_py() for each in facts]
+        described, order = known
         self.columns = [Column(**each, field=place) for place, each in enumerate(described)]
         self._order = order or [column.name for column in self.columns]
 
