@@ -1,7 +1,7 @@
 """Where the time of LOF goes, beside that of merely copying the table."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
 from importlib import import_module
@@ -20,7 +20,7 @@ _TIMED = {
 
 def run(bench: Bench) -> None:
     header("lof", "Whole", "Tree", "Search", "Other Python", "Bridge and output", "Copy")
-    spent: dict[str, float] = Counter()
+    spent: dict[str, float] = defaultdict(float)
 
     def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
