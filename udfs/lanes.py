@@ -2,10 +2,12 @@
 
 Numba vectorises only simple loops. The neighbour search keeps one query in each lane through
 a branching tree walk, which needs the vector as a value. Lanes are float64 or float32, like the
-array or number that they come from, and all operations follow IEEE 754.
+array or number that they come from, and all operations follow IEEE 754. Those of int32 are keys
+or masks, and take no arithmetic.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -16,7 +18,7 @@ from numba.extending import intrinsic, models, register_model
 #: Without AVX-512, sixteen lanes overflow the registers. Numba keeps code by these same features.
 WIDTH = 16 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 8
 
-_INT32 = ir.IntType(32)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -29,7 +31,7 @@ class _Lanes(types.Type):  # type: ignore[misc]
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Any) -> None:
         element = manager.lookup(lanes.number).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+        super().__init__(manager, lanes, _vector(element))
 
 
 def _typed(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
@@ -66,17 +68,42 @@ def _store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 
 def _splat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, WIDTH)(ir.Undefined), value, _INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
+    first = builder.insert_element(_vector(value.type)(ir.Undefined), value, _INT32(0))
+    return builder.shuffle_vector(first, first, _vector(_INT32)(None))
 
 
 def _pick(builder: Any, comparison: str, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+    compare = builder.icmp_signed if a.type.element == _INT32 else builder.fcmp_ordered
+    return builder.select(compare(comparison, a, b), a, b)
+
+
+def _vector(element: Any) -> Any:
+    return ir.VectorType(element, WIDTH)
+
+
+def _key(builder: Any, numbers: Any) -> Any:
+    bits = builder.bitcast(numbers, _vector(_INT64))
+    return builder.trunc(builder.lshr(bits, _vector(_INT64)(32)), _vector(_INT32))
+
+
+def _with_key(last_bits: int, builder: Any, keys: Any) -> Any:
+    bits = builder.shl(builder.zext(keys, _vector(_INT64)), _vector(_INT64)(32))
+    return builder.bitcast(builder.or_(bits, _vector(_INT64)(last_bits)), _vector(ir.DoubleType()))
+
+
+def _converter(result: Any, emit: Callable[[Any, Any], Any]) -> Any:
+    return intrinsic(lambda _, a: _typed(_Lanes(result), (a,), emit))
 
 
 def _bits(builder: Any, a: Any, b: Any) -> Any:
     mask = builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(WIDTH))
-    return builder.zext(mask, ir.IntType(64))
+    return builder.zext(mask, _INT64)
+
+
+def _with_bit(builder: Any, integers: Any, bit: Any) -> Any:
+    shift = _splat(builder, builder.sub(_INT32(31), builder.trunc(bit, _INT32)))
+    signs = builder.icmp_signed("<", builder.shl(integers, shift), _vector(_INT32)(None))
+    return builder.zext(builder.bitcast(signs, ir.IntType(WIDTH)), _INT64)
 
 
 def _choose(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
@@ -86,7 +113,7 @@ def _choose(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
 def _reduce(builder: Any, comparison: str, vector: Any) -> Any:
     step = WIDTH // 2
     while step:
-        swapped = ir.VectorType(_INT32, WIDTH)([lane ^ step for lane in range(WIDTH)])
+        swapped = _vector(_INT32)([lane ^ step for lane in range(WIDTH)])
         vector = _pick(builder, comparison, vector, builder.shuffle_vector(vector, vector, swapped))
         step //= 2
     return builder.extract_element(vector, _INT32(0))
@@ -120,12 +147,21 @@ add_square = _lanewise(lambda builder, a, b: _call(builder, "fmuladd", b, b, a))
 add_absolute = _lanewise(lambda builder, a, b: builder.fadd(a, _call(builder, "fabs", b)))
 #: An integer whose bit `i` says that `a <= b` in lane `i`.
 at_most = _lanewise(_bits, types.int64)
+#: `with_bit(integers, bit)`: the same for the lanes that have this bit set.
+with_bit = intrinsic(lambda _, a, bit: _typed(types.int64, (a, types.int64), _with_bit))
 #: `choose(a, b, yes, no)`: `yes` in the lanes where `a <= b`, and `no` in the others.
 choose = intrinsic(lambda _, a, b, yes, no: _typed(a, (a, a, a, a), _choose))
 #: `a * b + c`, fused where the processor can.
 multiply_add = intrinsic(
     lambda _, a, b, c: _typed(a, (a, a, a), lambda builder, *abc: _call(builder, "fmuladd", *abc))
 )
+#: The nearest float32.
+narrow = _converter(types.float32, lambda builder, a: builder.fptrunc(a, _vector(ir.FloatType())))
+#: The upper half of a float64's bits. From 0 up, keys are in the order of their numbers.
+key = _converter(types.int32, _key)
+#: The least and the greatest float64 that have these keys.
+key_floor = _converter(types.float64, partial(_with_key, 0))
+key_ceiling = _converter(types.float64, partial(_with_key, 2**32 - 1))
 smallest, largest = _extreme("<"), _extreme(">")
 #: The position of an integer's lowest set bit: the first lane of a mask.
 first = intrinsic(

@@ -9,6 +9,7 @@ from ..buffers import aligned, sparse
 from ..groups import Array
 from ..tolerance import TIE
 from .blocks import FIRST, LAST, cut, tasks
+from .sieve import leaf_points, tiles
 from .tree import Tree
 from .walk import COUNT, walk
 
@@ -45,9 +46,9 @@ def nearest(
     blocks = cut(queries.groups, counts, caps)
     width = tree.points.shape[1]
     radii, ends = np.empty(len(queries.points)), np.empty(len(queries.points), np.int64)
-    most_points = int(tree.groups.sizes.max(initial=0)) + 1
+    most_points = int(tree.groups.sizes.max(initial=0)) + lanes.WIDTH
     slack = (1 + TIE) ** (1 if manhattan else 2)
-    index = tree.points, tree.tiles, tree.weights, tree.nodes, tree.boxes, _leaf_points(width)
+    index = tree.points, tiles(tree), tree.weights, tree.nodes, tree.boxes, leaf_points(width)
 
     def search(todo: Array) -> list[Lists]:
         lists = []
@@ -55,7 +56,9 @@ def nearest(
         scratch = (
             aligned(width * lanes.WIDTH),
             aligned(width * lanes.WIDTH, np.float32),
-            *(aligned(vectors * lanes.WIDTH) for vectors in (1, 1, most)),
+            aligned(lanes.WIDTH, np.float32),
+            aligned(most * lanes.WIDTH, np.int32),
+            aligned(2 * lanes.WIDTH),
             *sparse((3, most_points), np.int32),
             sparse((most_points * lanes.WIDTH,), np.float64),
         )
@@ -78,8 +81,3 @@ def nearest(
 
     parts = parallel.each(search, tasks(blocks))
     return Found(radii, [lists for part in parts for lists in part])
-
-
-def _leaf_points(width: int) -> int:
-    """Scan a node this small whole. The more columns, the less a further cut prunes."""
-    return int(np.clip(32 * width, 128, 512))

@@ -5,17 +5,15 @@ rows together, so that they collapse into one weighted point. The tree and the o
 points depend on the rows' values alone, never on the order in which they arrive.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from .. import lanes, parallel
-from ..buffers import aligned, sparse
+from ..buffers import sparse
 from ..groups import Array, Groups, Rows
 from ..jit import helper, kernel
-from .sieve import coarse
 
 #: The fields of a node. Its children are `CHILD` and `CHILD + 1`; a leaf's `CHILD` is 0.
 START, END, CHILD = 0, 1, 2
@@ -23,6 +21,7 @@ START, END, CHILD = 0, 1, 2
 _LEAF_ROWS = 16
 #: A task finishes any node of up to this many rows, and cuts a larger one only once.
 _TASK_ROWS = 1 << 15
+_STRETCH = 256
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,6 @@ class Tree:
     """Node `g` is the root of group `g`."""
 
     points: Array  # (p, d) the distinct rows, in tree order
-    tiles: Array  # (p / WIDTH, d, WIDTH) the same in float32, for the sieve
     weights: Array  # (p,) how many rows each point stands for
     groups: Groups  # divides the points
     point_of_row: Array  # (n,)
@@ -71,18 +69,19 @@ def build(rows: Rows, row_weights: Array | None = None) -> Tree:
         children = cut_once[:, CHILD].astype(np.int64)
         pending = [(node, node + 1) for child in children for node in (child, child + 1)]
 
-    distinct = count - np.count_nonzero(is_copy)
-    points, weights = np.empty((distinct, width)), np.zeros(distinct, np.int32)
-    point_of_row, rank = np.empty(count, np.int32), np.empty(count + 1, np.int32)
-    shape = distinct // lanes.WIDTH + 4, width, lanes.WIDTH
-    tiles = aligned(math.prod(shape), np.float32).reshape(shape)
-    _collapse(columns, order, is_copy, points, tiles, weights, point_of_row, rank)
+    rank = np.zeros(count + 1, np.int32)  # The points before each position.
+    np.cumsum(~is_copy, dtype=np.int32, out=rank[1:])
+    distinct = int(rank[-1])
+    points, weights = np.empty((distinct, width)), np.empty(distinct, np.int32)
+    point_of_row = np.empty(count, np.int32)
+    collapse = partial(_collapse, columns, order, rank, points, weights, point_of_row)
+    parallel.each(lambda span: collapse(span.start, span.stop), parallel.slices(count, _TASK_ROWS))
     if row_weights is not None:
         weights = np.bincount(point_of_row, row_weights, distinct).astype(np.int32)
     if distinct < count:
         _renumber(nodes, roots, rank, scratch)
     groups = Groups(rank[rows.groups.starts].astype(np.int64))
-    return Tree(points, tiles, weights, groups, point_of_row, nodes, boxes)
+    return Tree(points, weights, groups, point_of_row, nodes, boxes)
 
 
 @kernel
@@ -106,10 +105,12 @@ def _grow(
     for top in range(first, last):
         cut_once = nodes[top, END] - nodes[top, START] > _TASK_ROWS
         node, waiting = top, free
+        if top < roots:
+            _measure(columns, nodes, boxes, top)
         while True:
             start, end = np.int64(nodes[node, START]), np.int64(nodes[node, END])
             nodes[node, CHILD] = 0
-            side = _measure(columns, start, end, boxes, node)
+            side = _widest(boxes, node)
             low, high = boxes[node, side, 0], boxes[node, side, 1]
             if not low < high:
                 for row in range(start + 1, end):
@@ -125,6 +126,9 @@ def _grow(
                 nodes[child, START], nodes[child, END] = start, middle
                 nodes[child + 1, START], nodes[child + 1, END] = middle, end
                 free += 2
+                small = child + (2 * middle > start + end)
+                _measure(columns, nodes, boxes, small)
+                _measure_rest(columns, nodes, boxes, node, small, 2 * child + 1 - small)
             if cut_once or waiting == free:
                 break
             node, waiting = waiting, waiting + 1
@@ -133,26 +137,55 @@ def _grow(
 
 
 @helper
-def _measure(columns: Array, start: int, end: int, boxes: Array, node: int) -> int:
-    """Record the node's box, and return its widest column."""
+def _widest(boxes: Array, node: int) -> int:
     widest, extent = 0, -np.inf
-    for column in range(len(columns)):
-        low, high = np.inf, -np.inf
-        offset = column * columns.shape[1]
-        if end - start >= lanes.WIDTH:
-            lows = highs = lanes.load(columns, offset + end - lanes.WIDTH)
-            for row in range(start, end - lanes.WIDTH, lanes.WIDTH):
-                values = lanes.load(columns, offset + row)
-                lows, highs = lanes.minimum(lows, values), lanes.maximum(highs, values)
-            low, high = lanes.smallest(lows), lanes.largest(highs)
-        else:
-            for row in range(start, end):
-                value = columns[column, np.uint64(row)]
-                low, high = value if value < low else low, value if value > high else high
-        boxes[node, column, 0], boxes[node, column, 1] = low, high
-        if high - low > extent:
-            widest, extent = column, high - low
+    for column in range(boxes.shape[1]):
+        if boxes[node, column, 1] - boxes[node, column, 0] > extent:
+            widest, extent = column, boxes[node, column, 1] - boxes[node, column, 0]
     return widest
+
+
+@helper
+def _measure(columns: Array, nodes: Array, boxes: Array, node: int) -> None:
+    for column in range(len(columns)):
+        ends = _ends(columns, column, np.int64(nodes[node, START]), np.int64(nodes[node, END]))
+        boxes[node, column, 0], boxes[node, column, 1] = ends
+
+
+@helper
+def _measure_rest(
+    columns: Array, nodes: Array, boxes: Array, parent: int, small: int, large: int
+) -> None:
+    """The larger child keeps each end of its parent that the smaller lacks, or that it meets.
+
+    Skewed data is peeled a few rows at a time, and would else be read whole for every cut.
+    """
+    for column in range(len(columns)):
+        least, greatest = boxes[parent, column, 0], boxes[parent, column, 1]
+        low = least if boxes[small, column, 0] > least else np.inf
+        high = greatest if boxes[small, column, 1] < greatest else -np.inf
+        start, end = np.int64(nodes[large, START]), np.int64(nodes[large, END])
+        while start < end and (low > least or high < greatest):
+            found = _ends(columns, column, start, min(start + _STRETCH, end))
+            low, high, start = min(low, found[0]), max(high, found[1]), start + _STRETCH
+        boxes[large, column, 0], boxes[large, column, 1] = low, high
+
+
+@helper
+def _ends(columns: Array, column: int, start: int, end: int) -> tuple[float, float]:
+    """The least and the greatest of these values."""
+    offset = column * columns.shape[1]
+    if end - start >= lanes.WIDTH:
+        lows = highs = lanes.load(columns, offset + end - lanes.WIDTH)
+        for row in range(start, end - lanes.WIDTH, lanes.WIDTH):
+            values = lanes.load(columns, offset + row)
+            lows, highs = lanes.minimum(lows, values), lanes.maximum(highs, values)
+        return lanes.smallest(lows), lanes.largest(highs)
+    low, high = np.inf, -np.inf
+    for row in range(start, end):
+        value = columns[column, np.uint64(row)]
+        low, high = value if value < low else low, value if value > high else high
+    return low, high
 
 
 @helper
@@ -212,27 +245,23 @@ def _sort_leaf(columns: Array, order: Array, is_copy: Array, start: int, end: in
 def _collapse(
     columns: Array,
     order: Array,
-    is_copy: Array,
+    rank: Array,
     points: Array,
-    tiles: Array,
     weights: Array,
     point_of_row: Array,
-    rank: Array,
+    first: int,
+    last: int,
 ) -> None:
-    """Fill the last five arrays; `rank[i]` counts the points before position `i`."""
-    found = 0
-    for row in range(len(order)):
-        rank[row] = found
-        if not is_copy[row]:
+    """Fill the last three arrays, for these positions."""
+    for row in range(first, last):
+        point, end = np.uint64(rank[row + 1] - 1), row + 1
+        point_of_row[np.uint64(order[row])] = point
+        if rank[row] < rank[end]:
             for column in range(len(columns)):
-                points[found, column] = columns[column, row]
-                tiles[found // lanes.WIDTH, column, found % lanes.WIDTH] = coarse(
-                    columns[column, row]
-                )
-            found += 1
-        weights[found - 1] += 1
-        point_of_row[order[row]] = found - 1
-    rank[len(order)] = found
+                points[point, column] = columns[column, row]
+            while end < len(order) and rank[end + 1] == rank[end]:
+                end += 1
+            weights[point] = end - row
 
 
 @kernel

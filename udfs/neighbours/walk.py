@@ -12,7 +12,7 @@ from .. import lanes
 from ..groups import Array
 from ..jit import helper, kernel
 from ..lanes import WIDTH
-from . import sieve
+from . import ranking, sieve
 from .blocks import BUDGET, FIRST, LAST, ROOT
 from .distances import fill_block, nearest_within, to_box, to_point
 from .tree import CHILD, END, START
@@ -20,7 +20,7 @@ from .tree import CHILD, END, START
 #: The search's own fields of a block of queries.
 COUNT, CAP = 3, 4
 #: Sorted lists cost `COUNT` steps for each point. Longer ones give way to a selection now and then.
-_MOST_LISTED, _ROUGH_STEPS = 56, 6
+_MOST_LISTED, _ROUGH_STEPS = 100, 6
 
 
 @kernel
@@ -40,12 +40,12 @@ def walk(
     members: Array,
     block_values: Array,
     rough: Array,
-    bounds: Array,
-    margins: Array,
-    best: Array,
+    limits: Array,
+    lists: Array,
+    bracket: Array,
     stack: Array,
     seen: Array,
-    masks: Array,
+    copies: Array,
     seen_at: Array,
 ) -> int:
     """Find the radius that holds `COUNT` rows around each query, and the points within it.
@@ -55,142 +55,129 @@ def walk(
     fewer than given when `members` is full or the budget is spent. The arguments from
     `block_values` on are scratch.
     """
-    width = points.shape[1]
+    width, slacks = points.shape[1], lanes.splat(slack)
     filled, work = 0, 0
     for block in range(len(blocks)):
         first, last, count = blocks[block, FIRST], blocks[block, LAST], blocks[block, COUNT]
+        cap, is_listed, due = blocks[block, CAP], count <= _MOST_LISTED, count
         fill_block(block_values, queries, first, last)
+        ranking.clear(lists, count * is_listed)
         bound = lanes.splat(np.inf)
-        is_listed, due = count <= _MOST_LISTED, count
-        for place in range(count * is_listed):
-            lanes.store(best, place * WIDTH, bound)
-
-        sieve.set_margins(block_values, width, manhattan, rough, margins)
 
         stack[0], depth, found = blocks[block, ROOT], 1, 0
         while depth:
-            depth -= 1
-            node = np.int64(stack[depth])
-            needing = lanes.at_most(to_box(block_values, boxes, node, manhattan), bound)
-            while (
-                needing
-                and nodes[node, CHILD]
-                and nodes[node, END] - nodes[node, START] > leaf_points
-            ):
-                child = np.int64(nodes[node, CHILD])
-                left = to_box(block_values, boxes, child, manhattan)
-                right = to_box(block_values, boxes, child + 1, manhattan)
-                need_left, need_right = lanes.at_most(left, bound), lanes.at_most(right, bound)
-                go_right = need_left == 0
-                if need_left and need_right:  # First to the side nearest a query that needs it.
-                    go_right = nearest_within(right, bound) < nearest_within(left, bound)
-                    stack[depth] = child + 1 - go_right
-                    depth += 1
-                node, needing = child + go_right, need_right if go_right else need_left
+            node, needing, depth = _next_leaf(
+                block_values, nodes, boxes, leaf_points, bound, stack, depth, manhattan
+            )
             if not needing:
                 continue
-
-            start, end = int(nodes[node, START]), int(nodes[node, END])
+            start, end = np.int64(nodes[node, START]), np.int64(nodes[node, END])
             work += (end - start) * (width + count)
-            for base in range(start - start % WIDTH, end, sieve.STEP):
-                lanes.store(bounds, 0, bound)
-                passed = sieve.sift(tiles, base, rough, bounds, margins, needing, manhattan)
+            gain = sieve.enter(block_values, points[(start + end) >> 1], manhattan, rough)
+            sieve.set_limits(limits, bound, gain, width)
+            aligned = start & -WIDTH
+            steps = (end - aligned + sieve.STEP - 1) // sieve.STEP
+            # Points that search their own tree find their nearest beside themselves.
+            step = (first - aligned) // sieve.STEP if start <= first < end else 0
+            for _ in range(steps):
+                base, step = aligned + step * sieve.STEP, step + 1 if step + 1 < steps else 0
+                passed = sieve.sift(tiles, base, rough, limits, needing, manhattan)
                 passed &= (2 << min(end - base, sieve.STEP) - 1) - (1 << max(start - base, 0))
+                if not passed:
+                    continue
+                before = found
                 while passed:
-                    point = base + lanes.first(passed)
+                    point = np.uint64(base + lanes.first(passed))
                     passed &= passed - 1
-                    distance = to_point(block_values, points, point, manhattan)
-                    if lanes.at_most(distance, bound):
-                        copies = min(weights[point], blocks[block, CAP])
-                        seen[found], masks[found] = point, copies
-                        lanes.store(seen_at, found * WIDTH, distance)
-                        found, due = found + 1, due - copies
-                        if is_listed:
-                            last_best = _insert(best, count, distance, copies)
-                            bound = lanes.multiply(last_best, lanes.splat(slack))
-                        elif due <= 0:
-                            _select(seen_at, masks[:found], count, _ROUGH_STEPS, best)
-                            bound = lanes.minimum(
-                                bound,
-                                lanes.multiply(
-                                    lanes.load(best, (count - 1) * WIDTH), lanes.splat(slack)
-                                ),
-                            )
-                            due = max(count, found) // 2
+                    seen[np.uint64(found)], copies[np.uint64(found)] = (
+                        point,
+                        min(weights[point], cap),
+                    )
+                    lanes.store(
+                        seen_at, found * WIDTH, to_point(block_values, points, point, manhattan)
+                    )
+                    found += 1
+                if is_listed:
+                    ranking.merge(lists, count, seen_at, copies, before, found)
+                    kth = lanes.load(lists, (count - 1) * WIDTH)
+                    bound = lanes.multiply(lanes.key_ceiling(kth), slacks)
+                else:
+                    for entry in range(before, found):
+                        due -= copies[np.uint64(entry)]
+                    if due <= 0:
+                        lanes.store(bracket, 0, lanes.splat(0.0))
+                        lanes.store(bracket, WIDTH, bound)
+                        ranking.select(seen_at, copies[:found], count, _ROUGH_STEPS, bracket)
+                        bound = lanes.multiply(lanes.load(bracket, WIDTH), slacks)
+                        found = ranking.discard(seen, copies, seen_at, found, bound)
+                        due = max(count, found) // 2
+                sieve.set_limits(limits, bound, gain, width)
 
-        if not is_listed:
-            _select(seen_at, masks[:found], count, 2 * found, best)
-            bound = lanes.multiply(lanes.load(best, (count - 1) * WIDTH), lanes.splat(slack))
+        floor, ceiling = lanes.splat(0.0), bound
+        if is_listed:
+            kth = lanes.load(lists, (count - 1) * WIDTH)
+            floor, ceiling = lanes.key_floor(kth), lanes.key_ceiling(kth)
+        lanes.store(bracket, 0, floor)
+        lanes.store(bracket, WIDTH, ceiling)
+        found = ranking.discard(seen, copies, seen_at, found, bound)
+        ranking.select(seen_at, copies[:found], count, 2 * found, bracket)
         for lane in range(last - first):
-            radius = best[(count - 1) * WIDTH + lane]
+            radius = bracket[WIDTH + lane]
             radii[first + lane] = radius if manhattan else np.sqrt(radius)
         if len(members):
-            kept = 0
-            for entry in range(found):
-                mask = lanes.at_most(lanes.load(seen_at, entry * WIDTH), bound)
-                seen[kept], masks[kept] = seen[entry], mask
-                kept += mask != 0
-            for lane in range(last - first):
-                if filled + kept > len(members):
-                    return block
-                for entry in range(kept):
-                    members[np.uint64(filled)] = seen[entry]
-                    filled += (masks[entry] >> lane) & 1
-                ends[first + lane] = filled
+            bound = lanes.multiply(lanes.load(bracket, WIDTH), slacks)
+            for entry in range(found):  # Their copies are no longer needed.
+                copies[entry] = lanes.at_most(lanes.load(seen_at, entry * WIDTH), bound)
+            filled = _append(members, filled, ends[first:last], seen, copies[:found])
+            if filled < 0:
+                return block
         if work > BUDGET:
             return block + 1
     return len(blocks)
 
 
 @helper
-def _insert(best: Array, count: int, distance: Any, copies: int) -> Any:
-    """Merge copies of a distance into each lane's sorted list; return the lists' last entries."""
-    if copies == 1:  # Each entry is loaded once.
-        upper = lanes.load(best, (count - 1) * WIDTH)
-        for place in range(count - 1, 0, -1):
-            lower = lanes.load(best, (place - 1) * WIDTH)
-            lanes.store(best, place * WIDTH, lanes.minimum(upper, lanes.maximum(lower, distance)))
-            upper = lower
-        lanes.store(best, 0, lanes.minimum(upper, distance))
-        return lanes.load(best, (count - 1) * WIDTH)
-    for place in range(count - 1, copies - 1, -1):
-        shifted = lanes.maximum(lanes.load(best, (place - copies) * WIDTH), distance)
-        lanes.store(best, place * WIDTH, lanes.minimum(lanes.load(best, place * WIDTH), shifted))
-    for place in range(copies):
-        lanes.store(best, place * WIDTH, lanes.minimum(lanes.load(best, place * WIDTH), distance))
-    return lanes.load(best, (count - 1) * WIDTH)
+def _next_leaf(
+    block: Array,
+    nodes: Array,
+    boxes: Array,
+    leaf_points: int,
+    bound: Any,
+    stack: Array,
+    depth: int,
+    manhattan: bool,
+) -> tuple[int, int, int]:
+    """Go down from the stack's top. Returns a leaf, the lanes that need it, and the new depth."""
+    depth -= 1
+    node = np.int64(stack[np.uint64(depth)])
+    needing = lanes.at_most(to_box(block, boxes, node, manhattan), bound)
+    while needing and not sieve.is_leaf(nodes, np.uint64(node), leaf_points):
+        child = np.int64(nodes[np.uint64(node), CHILD])
+        left = to_box(block, boxes, child, manhattan)
+        right = to_box(block, boxes, child + 1, manhattan)
+        need_left, need_right = lanes.at_most(left, bound), lanes.at_most(right, bound)
+        go_right = need_left == 0
+        if need_left and need_right:  # First to the side nearest a query that needs it.
+            go_right = nearest_within(right, bound) < nearest_within(left, bound)
+            stack[np.uint64(depth)] = child + 1 - go_right
+            depth += 1
+        node, needing = child + go_right, need_right if go_right else need_left
+    return node, needing, depth
 
 
 @kernel
-def _select(distances: Array, copies: Array, count: int, steps: int, best: Array) -> None:
-    """Put each lane's `count`-th least distance last in `best`, or after few steps a larger one.
-
-    A bisection whose two ends are always among the distances, so that they meet.
-    """
-    zero, far = lanes.splat(0.0), lanes.splat(np.inf)
-    low, high, rows = far, zero, 0
-    for entry in range(len(copies)):
-        distance = lanes.load(distances, entry * WIDTH)
-        low, high, rows = (
-            lanes.minimum(low, distance),
-            lanes.maximum(high, distance),
-            rows + copies[entry],
-        )
-    wanted = lanes.splat(np.float64(count))
-    for _ in range(steps):
-        if rows < count or lanes.at_most(high, low) == (1 << WIDTH) - 1:
-            break
-        middle = lanes.multiply_add(lanes.subtract(high, low), lanes.splat(0.4), low)
-        middle = lanes.choose(high, middle, low, lanes.maximum(middle, low))
-        within, below, above = zero, low, high
-        for entry in range(len(copies)):
-            distance = lanes.load(distances, entry * WIDTH)
-            weight = lanes.splat(np.float64(copies[entry]))
-            within = lanes.add(within, lanes.choose(distance, middle, weight, zero))
-            below = lanes.maximum(below, lanes.choose(distance, middle, distance, zero))
-            above = lanes.minimum(above, lanes.choose(distance, middle, far, distance))
-        low, high = (
-            lanes.choose(wanted, within, low, above),
-            lanes.choose(wanted, within, below, high),
-        )
-    lanes.store(best, (count - 1) * WIDTH, high if rows >= count else far)
+def _append(members: Array, filled: int, ends: Array, points: Array, masks: Array) -> int:
+    """Add the points whose mask holds each lane. Returns the new length, or -1 if it is too long."""
+    for lane in range(len(ends)):
+        if filled + len(masks) > len(members):
+            return -1
+        for base in range(0, len(masks), 64):
+            chosen, size = 0, min(len(masks) - base, 64)
+            for entry in range(0, size, WIDTH):
+                chosen |= lanes.with_bit(lanes.load(masks, base + entry), lane) << entry
+            chosen &= (2 << size - 1) - 1
+            while chosen:
+                members[np.uint64(filled)] = points[np.uint64(base + lanes.first(chosen))]
+                filled, chosen = filled + 1, chosen & chosen - 1
+        ends[lane] = filled
+    return filled
