@@ -7,17 +7,14 @@ from typing import Any
 
 from . import catalog
 
-_WORDS = {"NULL": None, "true": True, "false": False}
-
 
 def resolved(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Every option of the method, by default where it is not given."""
     options = {}
     for option in catalog.functions()[method].options:
-        default = option.default or "NULL"
         value = given.get(option.name)
-        if value is None:
-            value = _WORDS[default] if default in _WORDS else literal_eval(default)
+        if value is None and option.default not in (None, "NULL"):
+            value = literal_eval(option.default)
         if option.check != "table":
             options[option.name] = value
     return options

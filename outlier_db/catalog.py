@@ -57,9 +57,7 @@ class Option:
         if self.choices and self.default == "NULL":
             return f"CASE WHEN {self.name} IS NOT NULL THEN {checked} END"
         if not self.choices and self.default not in (None, "NULL"):
-            is_plain = check != "length"
-            default = self.default if is_plain else f"outlier._check_length('', {self.default})"
-            return f"coalesce({checked}, {default})"
+            return f"coalesce({checked}, outlier._check_{check}('', {self.default}))"
         return checked
 
 
@@ -191,15 +189,27 @@ def _bundles() -> dict[str, str]:
 
 
 def _concatenation(template: re.Match[str]) -> str:
+    """With as few calls as will do, since DuckDB binds them all for every statement."""
     parts = _HOLE.split(template[1])
     parts[::2] = [_literal(re.sub(r"\s+", " ", text)) for text in parts[::2]]
-    parts[1::2] = [
-        f", CASE WHEN {hole[3:]} THEN concat("
-        if hole.startswith("if ")
-        else {"else": ") ELSE concat(", "end": ") END, "}.get(hole, f", {hole}, ")
-        for hole in parts[1::2]
-    ]
-    return f"concat({''.join(parts)})"
+    pieces = iter(parts)
+
+    def branch() -> tuple[str, str]:
+        """The text up to the next `else` or `end`, and which of those it was."""
+        items, piece = [], ""
+        for piece in pieces:
+            if piece in ("else", "end"):
+                break
+            if piece.startswith("if "):
+                then, closer = branch()
+                otherwise = branch()[0] if closer == "else" else "''"
+                items.append(f"CASE WHEN {piece[3:]} THEN {then} ELSE {otherwise} END")
+            elif piece != "''":
+                items.append(piece)
+        is_text = len(items) == 1 and re.fullmatch("('[^']*')+", items[0])
+        return items[0] if is_text else f"concat({', '.join(items)})", piece
+
+    return branch()[0]
 
 
 def _listed(function: Function) -> str:

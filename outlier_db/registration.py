@@ -14,7 +14,7 @@ DEFAULT_NAME = "outlier"
 
 #: Released builds, whose installed macros still run on today's UDFs. Each has a file in
 #: tests/integration/installed.
-_EARLIER_BUILDS = ("88a8ed0c73a972c9",)
+_EARLIER_BUILDS = ("88a8ed0c73a972c9", "05d00ee5561d9cf1")
 _BESIDE_EARLIER = "__outlier_current"
 
 _lock = threading.Lock()

@@ -12,15 +12,13 @@ def fence(scores: Array, groups: Groups) -> Array:
     this one measures the tail further out. It bears up to a tenth of the rows being outliers.
     Twice the median keeps it off the edges of data that is as regular as a grid.
     """
-    ordered = groups.sort(scores)
-    median, high = groups.lower_quantile(ordered, 0.5), groups.lower_quantile(ordered, 0.9)
+    median, high = groups.ranked(scores, (0.5, 0.9))
     return np.maximum(high + 6 * (high - median), 2 * median)
 
 
 def far_fence(scores: Array, groups: Groups) -> Array:
     """Tukey's fence for "far out" values, but never so low as to flag over a tenth of the rows."""
-    ordered = groups.sort(scores)
-    lower, upper, high = (groups.lower_quantile(ordered, share) for share in (0.25, 0.75, 0.9))
+    lower, upper, high = groups.ranked(scores, (0.25, 0.75, 0.9))
     return np.maximum(upper + 3 * (upper - lower), high)
 
 
@@ -29,6 +27,5 @@ def tail_fence(scores: Array, groups: Groups, reach: float) -> tuple[Array, Arra
 
     A small group's percentiles are unsure, so its cut lies further out.
     """
-    ordered = groups.sort(scores)
-    median, high = groups.lower_quantile(ordered, 0.5), groups.lower_quantile(ordered, 0.9)
+    median, high = groups.ranked(scores, (0.5, 0.9))
     return median, reach * (1 + 10 / groups.sizes) * (high - median)

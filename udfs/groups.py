@@ -69,6 +69,25 @@ class Groups:
     def median(self, values: Array) -> Array:
         return self.quantile(self.sort(values), 0.5)
 
+    def ranked(self, values: Array, shares: float | tuple[float, ...]) -> Array:
+        """The `lower_quantile` of values in any order: a row of them for each of several shares."""
+        if len(self) > 1:
+            ordered = self.sort(values)
+        else:  # Selecting is three times as quick as sorting.
+            ordered, done = values.copy(), 0
+            for place in np.unique(np.multiply(shares, len(values) - 1).astype(int)):
+                ordered[done:].partition(place - done)
+                done = place + 1
+        return self.lower_quantile(ordered, np.array(shares)[..., None])
+
+    def runs(self, *ordered: Array) -> "Groups":
+        """The runs of adjacent rows, within a group, that are equal in all of these."""
+        begins = np.zeros(self.starts[-1] + 1, np.bool_)
+        for values in ordered:
+            begins[1:-1] |= values[1:] != values[:-1]
+        begins[self.starts] = True
+        return Groups(np.flatnonzero(begins))
+
     def sort(self, values: Array) -> Array:
         """Sort within each group."""
         if len(self) == 1:
@@ -83,13 +102,13 @@ class Groups:
     def argsort(self, values: Array) -> Array:
         """The row numbers that sort within each group."""
         if len(self) == 1:
-            return np.argsort(values)
+            return _argsort(values)
         order = np.empty(len(values), np.int64)
         for rows in self.matrices():
             order[rows] = np.argsort(values[rows], axis=1) + rows[:, :1]
         return order
 
-    def lower_quantile(self, ordered: Array, share: float) -> Array:
+    def lower_quantile(self, ordered: Array, share: float | Array) -> Array:
         """The value at or just below this quantile, given values sorted within each group."""
         return ordered[self.starts[:-1] + (share * (self.sizes - 1)).astype(np.int64)]
 
@@ -144,6 +163,23 @@ class Rows:
             return self
         rows = self.groups.repeat(is_chosen)
         return Rows(self.values[rows], Groups.of_sizes(self.groups.sizes[is_chosen]))
+
+
+def _argsort(values: Array) -> Array:
+    """Sorting is several times as quick as argsort, so floats take their places along as last bits.
+
+    The few that only those bits would have told apart are then put right.
+    """
+    if values.dtype != np.float64 or len(values) < 1 << 15:
+        return np.argsort(values)
+    places, bits = (1 << len(values).bit_length()) - 1, values.view(np.int64)
+    keys = (bits >> 63 & 2**63 - 1 ^ bits) & ~places | np.arange(len(values))
+    keys.sort()
+    keys &= places
+    ordered = values[keys]
+    if (ordered[1:] >= ordered[:-1]).all():
+        return keys
+    return keys[np.argsort(ordered, kind="stable")]
 
 
 @kernel

@@ -13,10 +13,7 @@ def by_value(columns: Sequence[Array] | Array, groups: Groups) -> Array:
     order = groups.argsort(columns[0])
     tied, runs = np.arange(len(order)), groups
     for previous, column in pairwise(columns):
-        values = previous[order[tied]]
-        begins = np.concatenate(([True], values[1:] != values[:-1], [True]))
-        begins[runs.starts] = True
-        sizes = np.diff(np.flatnonzero(begins))
+        sizes = runs.runs(previous[order[tied]]).sizes
         tied, runs = tied[np.repeat(sizes > 1, sizes)], Groups.of_sizes(sizes[sizes > 1])
         if not len(tied):
             break
@@ -27,12 +24,7 @@ def by_value(columns: Sequence[Array] | Array, groups: Groups) -> Array:
 def copies(columns: Sequence[Array] | Array, groups: Groups) -> tuple[Array, Groups]:
     """The order `by_value`, and its runs of equal rows. No group is empty."""
     order = by_value(columns, groups)
-    begins = np.zeros(len(order) + 1, np.bool_)
-    for column in columns:
-        values = column[order]
-        begins[1:-1] |= values[1:] != values[:-1]
-    begins[groups.starts] = True
-    return order, Groups(np.flatnonzero(begins))
+    return order, groups.runs(*(column[order] for column in columns))
 
 
 def shuffle(groups: Groups, seed: int) -> Array:

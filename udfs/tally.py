@@ -17,10 +17,7 @@ class Tally:
     def count(cls, keys: Array, groups: Groups, weights: Array | None = None) -> "Tally":
         order = None if weights is None else groups.argsort(keys)
         ordered = groups.sort(keys) if order is None else keys[order]
-        begins = np.ones(len(keys) + 1, np.bool_)
-        begins[1:-1] = ordered[1:] != ordered[:-1]
-        begins[groups.starts] = True
-        runs = Groups(np.flatnonzero(begins))
+        runs = groups.runs(ordered)
         counts = runs.sizes if weights is None else runs.sum(weights[order])
         return cls(Rows(ordered[runs.starts[:-1]], groups.select(runs.starts[:-1])), counts)
 

@@ -11,26 +11,22 @@ CREATE MACRO outlier._numbered(query) AS
     $sql$ MATERIALIZED (SELECT *, row_number() OVER () AS __outlier_id FROM (${query})) $sql$;
 
 -- CTEs that end in __outlier_pairs: each group of the source, beside that of the baseline or NULL.
--- `order_by` ranks the rows that are fitted. A function that draws for each row gets a hash of the
--- whole row as its rank, to tell apart the rows that are equal in `columns`. New rows need no
--- label.
-CREATE MACRO outlier._pairs(call, is_mixed, source := NULL) AS $sql$
+-- New rows need no label.
+CREATE MACRO outlier._pairs(call, is_mixed, source := NULL) AS
+list_transform([outlier._packed(call, is_mixed, outlier._carries(call))], lambda packed: $sql$
     __outlier_rows AS ${if outlier._carries(call)} NOT ${end}
         ${outlier._numbered(coalesce(source, outlier._table(call['source'])))},
     __outlier_raw AS NOT MATERIALIZED (${outlier._with_raw(call, concat('FROM __outlier_rows',
         CASE WHEN list_contains(call['traits'], 'labelled') AND call['baseline'] IS NOT NULL
              THEN ' UNION ALL BY NAME (SELECT [[others: NULL AS {}]] LIMIT 0)' END), 'source')}),
-    __outlier_groups AS (${outlier._packed(
-        call, '__outlier_raw', is_mixed,
-        len(call['order_by']) > 0 AND call['baseline'] IS NULL
-            OR list_contains(call['traits'], 'repeated'), outlier._carries(call))}),
+    __outlier_groups AS (${replace(packed, '<rows>', outlier._with_rank(call, '__outlier_raw',
+        call['baseline'] IS NULL))}),
     ${if call['baseline'] IS NOT NULL}
         __outlier_past_rows AS ${outlier._numbered(outlier._table(call['baseline']))},
         __outlier_past AS NOT MATERIALIZED
             ${outlier._raw_baseline(call, 'FROM __outlier_past_rows')},
         __outlier_past_groups AS (
-            ${outlier._packed(call, '__outlier_past', is_mixed,
-                len(call['order_by']) > 0 OR list_contains(call['traits'], 'repeated'))}
+            ${replace(packed, '<rows>', outlier._with_rank(call, '__outlier_past', true))}
         ),
         __outlier_pairs AS (
             SELECT __outlier_groups.*, __outlier_past_groups.__outlier_group AS baseline
@@ -40,7 +36,18 @@ CREATE MACRO outlier._pairs(call, is_mixed, source := NULL) AS $sql$
     ${else}
         __outlier_pairs AS (SELECT *, NULL AS baseline FROM __outlier_groups)
     ${end}
-$sql$;
+$sql$)[1];
+
+-- `order_by` ranks the rows that are fitted. A function that draws for each row gets a hash of the
+-- whole row as its rank, to tell apart the rows that are equal in `columns`.
+CREATE MACRO outlier._with_rank(call, relation, is_fitted) AS
+    CASE WHEN list_contains(call['traits'], 'repeated') THEN $sql$ (
+        SELECT *, hash(UNPACK(${outlier._every_column()})) AS __outlier_rank FROM ${relation}
+    ) $sql$ WHEN is_fitted AND len(call['order_by']) > 0 THEN $sql$ (
+        SELECT *, dense_rank() OVER (ORDER BY [[order_by,: source.{} ASC NULLS LAST]])
+            AS __outlier_rank
+        FROM ${relation} AS source
+    ) $sql$ ELSE relation END;
 
 -- A call that names no columns has them chosen from the `fitted` table: see detect_columns.
 CREATE MACRO outlier._udf_arguments(call, fitted := NULL) AS $sql$
@@ -71,8 +78,8 @@ lambda call: outlier._render(call, $sql$
     __outlier_judged AS (
         ${if outlier._carries(call)} ${outlier._beside_carried()}
         ${else}
-            SELECT * FROM __outlier_rows ${if NOT list_contains(call['traits'], 'subset')} LEFT
-                ${end}
+            SELECT *, __outlier_cluster AS __outlier_outlier_cluster
+            FROM __outlier_rows ${if NOT list_contains(call['traits'], 'subset')} LEFT ${end}
             JOIN __outlier_verdicts USING (__outlier_id)
         ${end}
     )

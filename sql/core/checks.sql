@@ -23,17 +23,19 @@ CREATE MACRO outlier._folded(name) AS
     translate(name, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz');
 
 CREATE MACRO outlier._check_names(option, given) AS
-    list_transform([outlier._as_list(given)], lambda names: list_transform(names, lambda name, i:
-        CASE WHEN coalesce(name, '') = ''
-             THEN outlier._refuse(option, names, 'a column name or a list of them')
-             WHEN list_position(list_transform(names, lambda other: outlier._folded(other)),
-                                outlier._folded(name)) < i
-             THEN error(concat('Column "', name, '" is repeated in ', option, '. Name it once.'))
-             ELSE name END))[1];
+    outlier._distinct_names(option, given, 0);
 
-CREATE MACRO outlier._check_columns(option, given) AS
-    CASE WHEN len(outlier._as_list(given)) > 0 THEN outlier._check_names(option, given)
-         ELSE outlier._refuse(option, given, 'a column name or a list of them') END;
+CREATE MACRO outlier._check_columns(option, given) AS outlier._distinct_names(option, given, 1);
+
+CREATE MACRO outlier._distinct_names(option, given, fewest) AS
+    list_transform([outlier._as_list(given)], lambda names:
+        CASE WHEN list_contains(names, '') OR list_count(names) < greatest(len(names), fewest)
+             THEN outlier._refuse(option, given, 'a column name or a list of them')
+             ELSE list_transform([list_transform(names, lambda name: outlier._folded(name))],
+                 lambda folded: list_transform(names, lambda name, i:
+                     CASE WHEN list_position(folded, folded[i]) < i THEN error(concat(
+                         'Column "', name, '" is repeated in ', option, '. Name it once.'))
+                     ELSE name END))[1] END)[1];
 
 CREATE MACRO outlier._check_columns_if_given(option, given) AS
     CASE WHEN given IS NULL THEN [] ELSE outlier._check_columns(option, given) END;

@@ -15,9 +15,10 @@ $sql$;
 
 -- Rewrites each column by a plain expression of the `summary`'s statistics, {x} and {deviation}.
 CREATE MACRO outlier._rescale(arguments, summary, value) AS
-list_transform([arguments], lambda call: outlier._render(call, $sql$
+list_transform([struct_insert(arguments, summary := summary)], lambda call: outlier._render(call,
+    $sql$
     ${outlier._start(call, false)},
-    ${outlier._statistics(call, summary, false)},
+    ${outlier._statistics(call, false)},
     __outlier_cleaned AS (
         SELECT * [[columns: ,
             CASE WHEN isfinite({number}) THEN ${value} WHEN isinf({number})

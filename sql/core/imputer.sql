@@ -37,9 +37,7 @@ CREATE MACRO outlier._or_copy(x, copy) AS coalesce(x,
 -- no `estimate`, get their most frequent value, and the least of those that tie.
 CREATE MACRO outlier._impute(arguments, estimate) AS
 list_transform([arguments], lambda call:
-list_transform([{'list': outlier._render(call, '[[per: {key},]]'),
-                 'match': outlier._render(call, outlier._same_group('__outlier_source', 'modes'))}],
-lambda keys: outlier._render(call, $sql$
+list_transform([outlier._keys(call, '__outlier_source')], lambda keys: outlier._render(call, $sql$
     ${outlier._start(call, true)},
     ${if estimate IS NOT NULL}
         __outlier_usable AS (
@@ -79,7 +77,7 @@ lambda keys: outlier._render(call, $sql$
                 call, '__outlier_source', '__outlier_estimates', call['baseline'] IS NULL)} ${end}
             [[columns:
                 ${if len(call['per']) > 0} LEFT JOIN {modes}
-                    ON ${replace(keys['match'], 'modes', '{modes}')}
+                    ON ${replace(keys['match'], '<other>', '{modes}')}
                 ${else} CROSS JOIN {modes} ${end}]]
         )
     )

@@ -71,12 +71,11 @@ CREATE MACRO outlier._verdicts(relation, more := []::VARCHAR[]) AS $sql$
         outlier_column AS previous_outlier_column, outlier_reason AS previous_outlier_reason,
         __outlier_score AS outlier_score, __outlier_flag AS is_outlier,
         __outlier_column AS outlier_column, __outlier_reason AS outlier_reason
-        ${replace(outlier._for_each(more, ', @ AS previous_@, __outlier_@ AS @'),
-            '_outlier_outlier_', '_outlier_')})
+        ${outlier._for_each(more, ', @ AS previous_@, __outlier_@ AS @')})
     FROM (
         SELECT ${outlier._own_columns()},
             __outlier_score, __outlier_flag, __outlier_column, __outlier_reason
-            ${replace(outlier._for_each(more, ', __outlier_@'), '_outlier_outlier_', '_outlier_')}
+            ${outlier._for_each(more, ', __outlier_@')}
         FROM ${relation}
     )
 $sql$;

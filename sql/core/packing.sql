@@ -5,17 +5,16 @@
 -- The columns of a call that names none: all that are the user's own.
 CREATE MACRO outlier._every_column() AS 'COLUMNS(lambda c: NOT starts_with(c, ''__outlier''))';
 
--- One row for each group of a numbered relation with raw values, or for each __outlier_part of one.
--- It may take its rows along, as __outlier_carried; lists that wide fill far quicker from sorted
--- rows than from interleaved ones. The few rows that a DOUBLE cannot hold exactly
--- send their remainders in a list of their own, which is free where there are none.
-CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked, carries := false,
-    in_parts := false) AS $sql$
+-- One row for each group of <rows>, which are numbered and have raw values, or for each
+-- __outlier_part of one. It may take its rows along, as __outlier_carried; lists that wide fill far
+-- quicker from sorted rows than from interleaved ones. The few rows that a DOUBLE cannot hold
+-- exactly send their remainders in a list of their own, which is free where there are none.
+CREATE MACRO outlier._packed(call, is_mixed, carries, in_parts := false) AS $sql$
     SELECT [[per: {key},]]
         struct_concat(
             struct_pack(cells := list(__outlier_cell),
                         rests := list(__outlier_rests) FILTER (__outlier_has_rest)),
-            (${outlier._about(call, relation, is_mixed)})
+            (${outlier._about(call, is_mixed)})
         ) AS __outlier_group
         ${if carries} , list(__outlier_row) AS __outlier_carried ${end}
     FROM (
@@ -26,14 +25,14 @@ CREATE MACRO outlier._packed(call, relation, is_mixed, is_ranked, carries := fal
             greatest(UNPACK(COLUMNS('^__outlier_rest_') <> 0)) AS __outlier_has_rest
         FROM (${outlier._with_cells(call,
             CASE WHEN carries AND len(call['per']) > 0
-                 THEN concat('(FROM ', relation, ' ORDER BY [[per,: {key}]] LIMIT ALL)')
-                 ELSE relation END, is_mixed, is_ranked)})
+                 THEN '(FROM <rows> ORDER BY [[per,: {key}]] LIMIT ALL)' ELSE '<rows>' END,
+            is_mixed)})
     )
     GROUP BY [[per: {key},]] ${if in_parts} __outlier_part ${else} () ${end} HAVING count(*) > 0
 $sql$;
 
 -- The packed columns' names and kinds, and their order in the table. It reads no row.
-CREATE MACRO outlier._about(call, relation, is_mixed) AS $sql$
+CREATE MACRO outlier._about(call, is_mixed) AS $sql$
     SELECT struct_pack(
         ${if len(call['columns']) > 0}
             columns := list_value(
@@ -47,7 +46,7 @@ CREATE MACRO outlier._about(call, relation, is_mixed) AS $sql$
         ${end})
     FROM (
         SELECT ${if len(call['columns']) > 0} * ${else} ${outlier._every_column()} ${end}
-        FROM (SELECT 1 AS __outlier_one) LEFT JOIN (FROM ${relation} LIMIT 0) ON true
+        FROM (SELECT 1 AS __outlier_one) LEFT JOIN (FROM <rows> LIMIT 0) ON true
     )
 $sql$;
 
@@ -56,14 +55,9 @@ CREATE MACRO outlier._beside_carried() AS
     'SELECT __outlier_row.*, * EXCLUDE (__outlier_row) FROM __outlier_verdicts
      WHERE __outlier_id IS NOT NULL';
 
--- Adds each raw value's number, rest and label, and the row's rank.
-CREATE MACRO outlier._with_cells(call, relation, is_mixed, is_ranked) AS $sql$
+-- Adds each raw value's number, rest and label.
+CREATE MACRO outlier._with_cells(call, relation, is_mixed) AS $sql$
     SELECT *
-        ${if is_ranked} ,
-            ${if len(call['order_by']) > 0}
-                dense_rank() OVER (ORDER BY [[order_by,: source.{} ASC NULLS LAST]])
-            ${else} hash(UNPACK(${outlier._every_column()})) ${end} AS __outlier_rank
-        ${end}
     ${if len(call['columns']) > 0}
         ${if is_mixed} [[columns: , outlier._label({raw}) AS {label}]] ${end}
         FROM (${outlier._with_numbers(relation, is_mixed)}) AS source

@@ -9,18 +9,20 @@ CREATE MACRO outlier._is_short_of_memory() AS
 
 -- SQL for an aggregate of `value` over a relation from _ranked.
 CREATE MACRO outlier._quantile(value, share) AS $sql$
-    ${if outlier._is_short_of_memory()}
-        sum(${value} * greatest(0, 1 - abs({rank} - ${share}e0 * {last_rank})))
+    ${if outlier._is_short_of_memory()} ${outlier._by_rank(value, share)}
     ${else} quantile_cont(${value}, ${share}) ${end}
 $sql$;
 
 -- The same for a list of the three quartiles, which then share one copy of the values.
 CREATE MACRO outlier._quartiles(value) AS $sql$
     ${if outlier._is_short_of_memory()}
-        list_value(${outlier._quantile(value, 0.25)}, ${outlier._quantile(value, 0.5)},
-                   ${outlier._quantile(value, 0.75)})
+        list_value(${outlier._by_rank(value, 0.25)}, ${outlier._by_rank(value, 0.5)},
+                   ${outlier._by_rank(value, 0.75)})
     ${else} quantile_cont(${value}, list_value(0.25, 0.5, 0.75)) ${end}
 $sql$;
+
+CREATE MACRO outlier._by_rank(value, share) AS
+    $sql$ sum(${value} * greatest(0, 1 - abs({rank} - ${share}e0 * {last_rank}))) $sql$;
 
 -- The relation, with the ranks of `value` in each group if the aggregates need them.
 CREATE MACRO outlier._ranked(call, relation, value, aggregates) AS $sql$

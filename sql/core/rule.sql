@@ -7,27 +7,27 @@
 --   needed   the fewest rows with which a group could flag anything
 
 CREATE MACRO outlier._rule(arguments, summary, score, cut, needed) AS
-list_transform([arguments], lambda call: outlier._render(call, $sql$
+list_transform([struct_insert(arguments, summary := summary, needed := needed)],
+lambda call: outlier._render(call, $sql$
     ${outlier._start(call, false)},
-    ${outlier._statistics(call, summary, true)},
+    ${outlier._statistics(call, true)},
     __outlier_compared AS (
         SELECT * [[columns: , ${score} AS {score}]]
         FROM (${outlier._compared(call, '__outlier_source', call['baseline'] IS NULL)})
     ),
-    ${outlier._judged(call, 'greatest([[columns,: {score}]])', cut, needed,
+    ${outlier._judged(call, 'greatest([[columns,: {score}]])', cut,
         'outlier._far_from_usual(__outlier_blame, __outlier_peers)', '')}
 $sql$))[1];
 
 -- SQL for the part of a signed gap that counts on the chosen side.
 CREATE MACRO outlier._on_side(side, gap) AS
-    CASE lower(side::VARCHAR) WHEN 'high' THEN $sql$ greatest(${gap}, 0) $sql$
-                              WHEN 'low' THEN $sql$ greatest(-(${gap}), 0) $sql$
-                              ELSE $sql$ abs(${gap}) $sql$ END;
+    replace(CASE lower(side::VARCHAR) WHEN 'high' THEN 'greatest(@, 0)'
+        WHEN 'low' THEN 'greatest(-(@), 0)' ELSE 'abs(@)' END, '@', gap);
 
 -- SQL for a gap in spreads. Any gap from a constant baseline is infinitely many.
-CREATE MACRO outlier._in_spreads(gap) AS $sql$
-    CASE WHEN {spread} > 0 THEN ${gap} / {spread} WHEN ${gap} > 0 THEN 'inf'::DOUBLE ELSE 0 END
-$sql$;
+CREATE MACRO outlier._in_spreads(gap) AS replace($sql$
+    CASE WHEN {spread} > 0 THEN @ / {spread} WHEN @ > 0 THEN 'inf'::DOUBLE ELSE 0 END
+$sql$, '@', gap);
 
 -- Scores within 1e-9 of each other, relatively, are ties.
 CREATE MACRO outlier._exceeds(score, cut) AS score > cut + 1e-9 * abs(cut);
@@ -66,11 +66,11 @@ $sql$;
 
 -- The rest of a rule's statement, from __outlier_compared with a {score} for each column. `total`
 -- is the row's score, and `reason` may read __outlier_blame: the facts of the column that scores
--- highest, among them any `more_facts`.
-CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $sql$
+-- highest, among them any `more_facts`. The call holds `needed`.
+CREATE MACRO outlier._judged(call, total, cut, reason, more_facts) AS $sql$
     __outlier_scored AS (
         SELECT *,
-            CASE WHEN __outlier_peers >= ${needed} [[columns:
+            CASE WHEN __outlier_peers >= ${call['needed']} [[columns:
                 AND outlier._is_usable({raw}, {number})]]
                  THEN ${total}
                  WHEN [[columns OR: outlier._is_missing({raw})]] THEN NULL
@@ -91,7 +91,7 @@ CREATE MACRO outlier._judged(call, total, cut, needed, reason, more_facts) AS $s
                 [[columns: WHEN isinf({number}) THEN {name} || ' is infinite']]
                 WHEN __outlier_peers IS NULL THEN 'Not judged: its group is not in the baseline'
                 WHEN __outlier_flag IS NULL
-                    THEN outlier._too_few(${needed}, ${call['baseline'] IS NOT NULL})
+                    THEN outlier._too_few(${call['needed']}, ${call['baseline'] IS NOT NULL})
                 ELSE list_transform(list_value(CASE [[columns:
                     WHEN outlier._reaches({score}, __outlier_highest) THEN struct_pack(
                         name := {name}, kind := outlier._kind({raw}), number := {number},

@@ -11,43 +11,40 @@ CREATE MACRO outlier._summary(first, spread, second := '', second_if := 'true', 
     {'first': first, 'derived': derived, 'spread': spread, 'second': second,
         'second_if': second_if};
 
--- CTEs that end in `result`: a row for each group of `rows`, which has {origin}, {unit} and {x}.
+-- CTEs that end in <result>: a row for each group of <rows>, with its <shift>: {origin} and {unit}.
 -- Grouping by the keys alone lets DuckDB see that the groups are few, and build its joins on them.
-CREATE MACRO outlier._summarised(call, summary, rows, is_shifted, result) AS $sql$
-    ${result}_first AS (
+CREATE MACRO outlier._summarised(call, summary) AS $sql$
+    <result>_first AS (
         SELECT [[per: {key},]] count(__outlier_x_1) AS __outlier_peers,
-            [[columns,:
-                ${if is_shifted} any_value({origin}) AS {origin}, any_value({unit}) AS {unit}
-                ${else} 0e0 AS {origin}, 1e0 AS {unit} ${end},
-                ${summary['first']},
+            [[columns,: <shift>, ${summary['first']},
                 outlier._noise((SELECT {raw} FROM __outlier_raw)) AS {precision}]]
-        FROM ${outlier._ranked(call, rows, '{x}', summary['first'])}
+        FROM ${outlier._ranked(call, '<rows>', '{x}', summary['first'])}
         GROUP BY ALL HAVING count(*) > 0
     ),
-    ${result}_noisy AS ${if summary['second'] <> ''} MATERIALIZED ${end} (
+    <result>_noisy AS ${if summary['second'] <> ''} MATERIALIZED ${end} (
         SELECT * [[columns: ${summary['derived']},
             {precision} * abs({origin} / {unit} + {centre}) AS {noise}]]
-        FROM ${result}_first
+        FROM <result>_first
     ),
     ${if summary['second'] <> ''}
-        ${result}_again AS (
+        <result>_again AS (
             SELECT [[per: peers.{key},]] [[columns: {x},]] ${outlier._all_but_keys(call, 'earlier')}
-            FROM (SELECT [[per: {key},]] [[columns,: {x}]] FROM ${rows}) AS peers
-            JOIN (SELECT * FROM ${result}_noisy WHERE [[columns OR: ${summary['second_if']}]])
+            FROM (SELECT [[per: {key},]] [[columns,: {x}]] FROM <rows>) AS peers
+            JOIN (SELECT * FROM <result>_noisy WHERE [[columns OR: ${summary['second_if']}]])
                 AS earlier ON ${outlier._same_group('peers', 'earlier')}
         ),
     ${end}
-    ${result} AS (
+    <result> AS (
         SELECT * [[columns: , ${summary['spread']} AS {spread}]]
         FROM (
-            SELECT * FROM ${result}_noisy
+            SELECT * FROM <result>_noisy
             ${if summary['second'] <> ''}
                 WHERE ([[columns OR: ${summary['second_if']}]]) IS NOT TRUE
                 UNION ALL BY NAME
                 SELECT [[per: {key},]] any_value(COLUMNS(lambda c: NOT regexp_matches(
                         c, '^__outlier_(key|x|rank|last_rank)_')))
                     [[columns: , ${summary['second']}]]
-                FROM ${outlier._ranked(call, result || '_again', 'abs({x} - {centre})',
+                FROM ${outlier._ranked(call, '<result>_again', 'abs({x} - {centre})',
                     summary['second'])}
                 GROUP BY ALL HAVING count(*) > 0
             ${end}
@@ -55,16 +52,20 @@ CREATE MACRO outlier._summarised(call, summary, rows, is_shifted, result) AS $sq
     )
 $sql$;
 
+CREATE MACRO outlier._pass(summarised, rows, shift, result) AS
+    replace(replace(replace(summarised, '<rows>', rows), '<shift>', shift), '<result>', result);
+
 -- The value as the statistics see it.
 CREATE MACRO outlier._centred() AS '(({number} - {origin}) + {rest}) / {unit}';
 
--- CTEs that end in __outlier_statistics, with a row for every group of __outlier_fitted.
+-- CTEs that end in __outlier_statistics: the call's `summary` for every group of __outlier_fitted.
 -- With `whole_rows`, a row that lacks one usable value counts in no column.
 --
 -- Statistics of raw values lose digits where the offset dwarfs the spread (epoch seconds, large
 -- integers), and squares leave DOUBLE's range at its ends. Such groups, and only they, are read
 -- again with an {origin} and a {unit}. Ordinary data pays for no second pass.
-CREATE MACRO outlier._statistics(call, summary, whole_rows) AS $sql$
+CREATE MACRO outlier._statistics(call, whole_rows) AS
+list_transform([outlier._summarised(call, call['summary'])], lambda summarised: $sql$
     __outlier_usable AS NOT MATERIALIZED (
         SELECT * [[columns: , CASE WHEN ${if whole_rows} __outlier_is_usable
                                      ${else} isfinite({number}) ${end}
@@ -74,7 +75,8 @@ CREATE MACRO outlier._statistics(call, summary, whole_rows) AS $sql$
             FROM __outlier_fitted
         )
     ),
-    ${outlier._summarised(call, summary, '__outlier_usable', false, '__outlier_rough')},
+    ${outlier._pass(summarised, '__outlier_usable', '0e0 AS {origin}, 1e0 AS {unit}',
+        '__outlier_rough')},
     __outlier_checked AS MATERIALIZED (
         SELECT *, [[columns:
             CASE WHEN isfinite({centre}) AND {spread} < 1e-4 * abs({centre})
@@ -93,7 +95,8 @@ CREATE MACRO outlier._statistics(call, summary, whole_rows) AS $sql$
             FROM __outlier_checked WHERE NOT __outlier_is_exact
         ) AS shifts ON ${outlier._same_group('__outlier_usable', 'shifts')}
     ),
-    ${outlier._summarised(call, summary, '__outlier_shifted', true, '__outlier_refined')},
+    ${outlier._pass(summarised, '__outlier_shifted',
+        'any_value({origin}) AS {origin}, any_value({unit}) AS {unit}', '__outlier_refined')},
     __outlier_statistics AS (
         SELECT * [[columns: , CASE WHEN {spread} <= {noise} THEN {noise} ELSE 0 END AS {slack}]]
         FROM (
@@ -102,7 +105,7 @@ CREATE MACRO outlier._statistics(call, summary, whole_rows) AS $sql$
             SELECT * FROM __outlier_refined
         )
     )
-$sql$;
+$sql$)[1];
 
 -- A query for the relation's rows with their group's statistics, {x}, and {deviation}: the value
 -- less the centre, or 0 where a column is constant but for rounding.

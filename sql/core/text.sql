@@ -6,25 +6,28 @@
 -- and `{}` its quoted name. All repeats are expanded in one pass at the end, because binding a
 -- lambda for each is slow. They do not nest: expand the inner one first, with a call of _render.
 --
+-- DuckDB binds every branch for every statement, and an argument again at each use. So a long text
+-- that is needed twice is named by a lambda, or varied by replace().
+--
 -- Users' text enters only through `{}`, which is filled in last, and through _literal.
 
 CREATE MACRO outlier._render(call, template) AS list_aggregate(list_transform(
-    list_transform(string_split(template, ']]'), lambda piece: regexp_extract(
-        piece, '(?s)^(.*?)(?:\[\[(per|columns|order_by|others)([^:]*):(.*))?$', ['text', 'over',
-            'separator', 'body'])),
+    list_transform(
+        string_split(regexp_replace(template, '\{(\w+)\}', '__outlier_\1_{#}', 'g'), ']]'),
+        lambda piece: regexp_extract(
+            piece, '(?s)^(.*?)(?:\[\[(per|columns|order_by|others)([^:]*):(.*))?$',
+            ['text', 'over', 'separator', 'body'])),
     lambda part: concat(part['text'], list_aggregate(list_transform(
         CASE part['over'] WHEN 'per' THEN call['per'] WHEN 'columns' THEN call['columns']
                           WHEN 'order_by' THEN call['order_by'] WHEN 'others'
                               THEN call['others'] END,
         lambda name, place: concat(CASE WHEN place > 1 THEN part['separator'] END, replace(
-            regexp_replace(replace(part['body'], '{#}', place::VARCHAR), '\{(\w+)\}',
-                '__outlier_\1_' || place, 'g'),
-            '{}', '"' || replace(name, '"', '""') || '"'))), 'string_agg', ''))), 'string_agg', '');
+            replace(part['body'], '{#}', place::VARCHAR),
+            '{}', concat('"', replace(name, '"', '""'), '"')))), 'string_agg', ''))),
+    'string_agg', '');
 
--- Anything that SQL or _render could take for syntax travels as hexadecimal.
-CREATE MACRO outlier._literal(text) AS
-    CASE WHEN regexp_full_match(text, '[\w ./:+-]*') THEN '''' || text || ''''
-         ELSE 'decode(unhex(''' || hex(text) || '''))' END;
+-- Text travels as hexadecimal, which neither SQL nor _render can take for syntax.
+CREATE MACRO outlier._literal(text) AS concat('decode(unhex(''', hex(text), '''))');
 
 -- One column, where a repeat would not do.
 CREATE MACRO outlier._column(name) AS 'COLUMNS(list_value(' || outlier._literal(name) || '))';
@@ -36,6 +39,12 @@ CREATE MACRO outlier._for_each(names, text) AS
 -- NULL is a key like any other.
 CREATE MACRO outlier._same_group(a, b) AS
     $sql$ true [[per: AND ${a}.{key} IS NOT DISTINCT FROM ${b}.{key}]] $sql$;
+
+-- For use inside a repeat: the keys, each before a comma, and their match of `a` with <other>.
+CREATE MACRO outlier._keys(call, a) AS list_transform(
+    [string_split(outlier._render(call, '[[per: {key},]]|' || outlier._same_group(a, '<other>')),
+        '|')],
+    lambda parts: {'list': parts[1], 'match': parts[2]})[1];
 
 -- Join each row of `a` to the one row of `b` for its peer group, or to NULLs. An inner join and a
 -- cross product are far quicker than LEFT JOIN, and serve where every group is sure to be in `b`.

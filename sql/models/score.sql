@@ -37,7 +37,9 @@ lambda call: outlier._render(call, $sql$
         'SELECT __outlier_rows.*, __outlier_codes FROM __outlier_rows, __outlier_about', 'source',
         '__outlier_codes')}),
     ${outlier._in_parts(call)},
-    __outlier_groups AS (${outlier._packed(call, '__outlier_divided', true, false, true, true)}),
+    __outlier_groups AS (
+        ${replace(outlier._packed(call, true, true, true), '<rows>', '__outlier_divided')}
+    ),
     __outlier_pairs AS (
         SELECT __outlier_group, __outlier_carried, __outlier_model, __outlier_copies, about
         FROM __outlier_groups ${outlier._join_group(call, '__outlier_groups', '__outlier_models')}

@@ -30,13 +30,13 @@ CREATE MACRO outlier.hbos(
               + coalesce(outlier._log_width({bin}, outlier._bins_per_fold(__outlier_peers)), 0)',
     total := '[[columns+: {score}]]',
     is_joint := false,
-    profile := 'sum({score} * {count} / __outlier_peers) AS {part},
-        sum(CASE WHEN {count} > 1 THEN {count} * {score} * {score} END)
+    profile := 'sum({score} * {count} / __outlier_peers) AS part,
+        greatest(0.5, sum(CASE WHEN {count} > 1 THEN {count} * {score} * {score} END)
         / sum(CASE WHEN {count} > 1 THEN {count} END)
         - pow(sum(CASE WHEN {count} > 1 THEN {count} * {score} END)
-              / sum(CASE WHEN {count} > 1 THEN {count} END), 2) AS {variance}',
-    cut := '[[columns: {part} +]] least(3, ln(greatest(__outlier_peers, 1)) - 1.3)
-            + 2.5 * sqrt([[columns+: greatest({variance}, 0.5)]])',
+              / sum(CASE WHEN {count} > 1 THEN {count} END), 2)) AS variance',
+    cut := '__outlier_part + least(3, ln(greatest(__outlier_peers, 1)) - 1.3)
+            + 2.5 * sqrt(__outlier_variance)',
     needed := CASE WHEN baseline IS NOT NULL THEN 2 WHEN top IS NOT NULL THEN 3 ELSE 12 END));
 
 -- Bin i is centred on 2 sinh(i / m) IQRs from the median, so far out there are m to each e-fold.

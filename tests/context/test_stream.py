@@ -36,6 +36,18 @@ def test_it_equals_the_direct_computation(db, arrivals, span, radius):
     assert result.reasons[300].startswith("x1 900 is far above the usual")
 
 
+@pytest.mark.parametrize("k", [1, 30, 150])
+def test_any_k_among_ties(db, k):
+    values = np.random.default_rng(k).integers(0, 40, (700, 2))
+    db.points(values)
+    expected = [
+        np.sort(np.linalg.norm(values[max(row - 200, 0) : row] - values[row], axis=1))[k - 1]
+        for row in range(k, 700)
+    ]
+    result = db.run("stream", XY, time="id", span=200, radius=5.0, k=k)
+    np.testing.assert_allclose(result.scores[k:], expected, rtol=1e-12)
+
+
 def test_feeding_in_parts_equals_feeding_at_once(db, arrivals):
     whole = db.run("stream", XY, time="ts", span="45 minutes")
     db.define("FROM t WHERE id BETWEEN 200 AND 349")

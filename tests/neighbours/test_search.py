@@ -21,7 +21,7 @@ def members_by_query(found):
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("seed", range(10))
-@pytest.mark.parametrize("most", [9, 120])
+@pytest.mark.parametrize("most", [9, 140])
 def test_radii_and_tied_members_in_many_groups(seed, metric, most):
     random = np.random.default_rng(seed)
     columns = int(random.choice([1, 2, 7, 30]))
@@ -59,6 +59,29 @@ def test_groups_larger_than_a_task(seed):
     ]
     expected = [index.query(part, 4)[0][:, -1] for index, part in zip(expected, parts, strict=True)]
     np.testing.assert_allclose(radii[tree.point_of_row], np.concatenate(expected), rtol=1e-12)
+
+
+@pytest.mark.parametrize("manhattan", [False, True])
+@pytest.mark.parametrize("unit", [1e-120, 1e-19, 1, 1e19, 1e120])
+def test_float32_loses_no_neighbour_at_any_scale(unit, manhattan):
+    random = np.random.default_rng(0)
+    tight = [
+        centre + random.normal(size=(150, 5)) * 10.0**-power
+        for power, centre in enumerate(random.normal(size=(12, 5)))
+    ]
+    values, counts = np.vstack(tight) * unit, np.array([6])
+    tree = tree_of([values])
+    radii = nearest(tree, tree, counts, counts, manhattan, with_lists=False).radii
+    expected = cKDTree(values).query(values, 6, p=1 if manhattan else 2)[0][:, -1]
+    np.testing.assert_allclose(radii[tree.point_of_row], expected, rtol=1e-12)
+
+
+def test_distances_that_differ_only_in_their_last_bits():
+    ring = (1 + 1e-8 * np.arange(40))[:, None] * np.eye(40)
+    counts = np.array([17])
+    found = nearest(tree_of([ring]), tree_of([np.zeros((1, 40))]), counts, counts, False, True)
+    assert found.radii[0] == pytest.approx(1 + 16e-8, rel=1e-14)
+    assert len(found.lists[0].members) == 17
 
 
 def test_more_ties_than_the_first_buffer_holds():

@@ -40,10 +40,7 @@ def apply(
     detector: Detector, options: Options, scored: Usable, peers: Array, fitter: Fitter
 ) -> Verdicts:
     """`peers` counts each group's usable fitted rows, and is -1 for one that the baseline lacks."""
-    verdicts, needed = Verdicts(scored.table), detector.needed(options)
-    verdicts.only_flagged = "subset" in options["traits"]
-    if "expects" in options["traits"]:
-        verdicts.bounds = np.broadcast_to(np.nan, (3, len(verdicts.scores)))
+    verdicts, needed = Verdicts(scored.table, options["traits"]), detector.needed(options)
     scored.tell_the_others(verdicts)
     can_judge = (peers >= needed) & (scored.sizes > 0)
     if not can_judge.all():

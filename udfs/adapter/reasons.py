@@ -1,5 +1,8 @@
 """The sentences in `outlier_reason`. sql/core/reasons.sql writes the same for SQL rules."""
 
+import re
+from itertools import repeat
+
 import numpy as np
 
 from ..detector import Blame
@@ -33,11 +36,11 @@ def sentences(table: Table, fitted: Fitted, index: int, rows: Array, blame: Blam
         values, usual = _shown(column.kind, *own, gaps), _shown(column.kind, *expected, gaps)
     peers = _with_commas(fitted.sizes[owners] if blame.peers is None else blame.peers)
     notes = [note and f" {note}" for note in np.broadcast_to(blame.notes, len(rows)).tolist()]
-    say, name = (blame.wording or (_RARE if column.is_category else _FAR)).format, column.name
-    return [
-        say(name=name, value=value, verb=verb, usual=other, note=note, peers=count)
-        for value, verb, other, note, count in zip(values, verbs, usual, notes, peers, strict=True)
-    ]
+    fields = {"value": values, "verb": verbs, "usual": usual, "note": notes, "peers": peers}
+    fields["name"] = [column.name] * len(rows)
+    pieces = re.split(r"\{(\w+)\}", blame.wording or (_RARE if column.is_category else _FAR))
+    parts = [fields[each] if place % 2 else repeat(each) for place, each in enumerate(pieces)]
+    return list(map("".join, zip(*parts, strict=False)))
 
 
 def _with_commas(counts: Array) -> list[str]:

@@ -12,11 +12,10 @@ from .table import Table
 class Verdicts:
     """Every row starts as not judged, and only a score changes that."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, traits: Sequence[str]) -> None:
         self._table = table
-        self.only_flagged = False
-        self.bounds: Array | None = None
-        count = len(table.ids)
+        self._only_flagged, count = "subset" in traits, len(table.ids)
+        self._bounds = np.broadcast_to(np.nan, (3, count)) if "expects" in traits else None
         self.scores = np.full(count, np.nan)
         self.flags = np.zeros(count, np.bool_)
         self.clusters = np.zeros(count, np.int32)
@@ -29,10 +28,10 @@ class Verdicts:
 
     def expect(self, rows: Array, bounds: Array) -> None:
         """The expected, lower and upper values of these rows, (3, n)."""
-        self.bounds = bounds
+        self._bounds = bounds
         if len(rows) < len(self.scores):
-            self.bounds = np.full((3, len(self.scores)), np.nan)
-            self.bounds[:, rows] = bounds
+            self._bounds = np.full((3, len(self.scores)), np.nan)
+            self._bounds[:, rows] = bounds
 
     def say(self, rows: Array, sentences: Sequence[str], which: Array) -> None:
         """Give row `rows[i]` the reason `sentences[which[i]]`."""
@@ -41,8 +40,8 @@ class Verdicts:
 
     def to_arrow(self, in_step: bool = False) -> pa.Array:
         """A list of verdicts for each group. `in_step` keeps a row that is left out, with no id."""
-        groups, is_out = self._table.groups, ~self.flags & self.only_flagged
-        rows = np.flatnonzero(self.flags) if self.only_flagged and not in_step else slice(None)
+        groups, is_out = self._table.groups, ~self.flags & self._only_flagged
+        rows = np.flatnonzero(self.flags) if self._only_flagged and not in_step else slice(None)
         not_judged = np.isnan(self.scores[rows])
         names = [column.name for column in self._table.columns]
         fields = {
@@ -53,8 +52,8 @@ class Verdicts:
             "__outlier_reason": _texts(self._sentences, self._reasons[rows]),
             "__outlier_cluster": pa.array(self.clusters[rows], mask=self.clusters[rows] == 0),
         }
-        if self.bounds is not None:
-            for name, values in zip(("expected", "lower", "upper"), self.bounds, strict=True):
+        if self._bounds is not None:
+            for name, values in zip(("expected", "lower", "upper"), self._bounds, strict=True):
                 fields[f"__outlier_{name}"] = pa.array(values, mask=not_judged | np.isnan(values))
         starts = (groups if isinstance(rows, slice) else groups.select(rows)).starts
         verdicts = pa.StructArray.from_arrays(list(fields.values()), list(fields))

@@ -6,10 +6,12 @@ and their rows are scored against the clusters that remain.
 
 import numpy as np
 
-from .. import ordering
+from .. import ordering, parallel
 from ..detector import Blame, Detector, Fit, Model, Options, Scores
 from ..fences import fence
 from ..groups import Array, Groups, Rows
+from ..jit import kernel
+from ..neighbours.distances import between
 from ..tolerance import NEGLIGIBLE, SD_PER_MEAN_DEVIATION
 from . import lloyd
 from .labels import numbered
@@ -68,9 +70,21 @@ def score(model: Model, rows: Rows, options: Options) -> Scores:
 
 def _distances(rows: Rows, centres: Rows, labels: Array) -> Array:
     """A mean of copies may miss them in its last digit, which is no distance."""
-    gaps = rows.values - centres.values.take(labels, axis=0)
-    distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
-    return distances * (distances > (NEGLIGIBLE / 100 * np.abs(centres.values).max(axis=1))[labels])
+    distances, least = np.empty(len(labels)), NEGLIGIBLE / 100 * np.abs(centres.values).max(axis=1)
+    parallel.each(
+        lambda span: _measure(
+            rows.values[span], centres.values, least, labels[span], distances[span]
+        ),
+        parallel.slices(len(labels), 1 << 16),
+    )
+    return distances
+
+
+@kernel
+def _measure(values: Array, centres: Array, least: Array, labels: Array, distances: Array) -> None:
+    for row in range(len(values)):
+        distance = np.sqrt(between(values, row, centres, labels[row], False))
+        distances[row] = distance * (distance > least[np.uint64(labels[row])])
 
 
 def _scores(

@@ -1,5 +1,7 @@
 """Distance outliers in a sliding window of earlier rows."""
 
+from typing import Any
+
 import numpy as np
 
 from .. import lanes, parallel
@@ -8,6 +10,7 @@ from ..detector import Blame, Detector, Fit, Options, Refusal, Scores
 from ..groups import Array, Rows
 from ..jit import helper, kernel
 from ..lanes import WIDTH
+from ..neighbours import ranking
 from ..tolerance import SD_PER_MEAN_DEVIATION
 from .timeline import Timeline
 
@@ -24,6 +27,7 @@ def fit(rows: Rows, options: Options) -> Fit:
     if not options["span"]["seconds"] and options["span"]["rows"] < needed:
         raise ValueError(f"span must be at least {needed} rows for this k and radius.")
     sizes = ends - firsts
+    longest = 2 * int(sizes.max() + 1)  # Of the windows of one block, together.
     if rows.groups.sum(sizes).max() > _MOST_PAIRS:
         raise Refusal("The windows hold over 2e11 rows in all. Shorten span, or divide with per.")
 
@@ -33,8 +37,8 @@ def fit(rows: Rows, options: Options) -> Fit:
         given = values, firsts, ends, k, radius is None
 
         def run(batch: slice) -> None:
-            room = aligned((3 * width + k + 2) * WIDTH)
-            _measure(*given, chosen[batch], distances[batch], blame[batch], room)
+            scratch = aligned((3 * width + 2) * WIDTH), ranking.room(longest, k)
+            _measure(*given, chosen[batch], distances[batch], blame[batch], *scratch)
 
         step = int(np.clip(_TASK_PAIRS // max(sizes.max(), 1), WIDTH, 1 << 14))
         parallel.each(run, parallel.slices(len(chosen), step))
@@ -76,14 +80,15 @@ def _measure(
     distances: Array,
     blame: Array,
     room: Array,
+    met: Any,
 ) -> None:
     """Neighbouring rows share most of their windows, so they go through them together, in lanes.
 
-    `room` holds vectors: the rows' values, their windows' means and scales, the k least squared
-    distances, and the windows' first and last rows.
+    `room` holds vectors: the rows' values, their windows' means and scales, and those windows'
+    first and last rows.
     """
-    width, done = values.shape[1], 0
-    means, scales, least, limits = width, 2 * width, 3 * width, 3 * width + k
+    width, done, one = values.shape[1], 0, lanes.splat(1.0)
+    means, scales, limits = width, 2 * width, 3 * width
     while done < len(chosen):
         count = 1
         while (
@@ -113,11 +118,8 @@ def _measure(
                     scale = lanes.divide(scale, lanes.maximum(deviation, floor))
             lanes.store(room, (means + column) * WIDTH, mean)
             lanes.store(room, (scales + column) * WIDTH, scale)
-        far = lanes.splat(np.inf)
-        for rank in range(k):
-            lanes.store(room, (least + rank) * WIDTH, far)
 
-        kth = far
+        bound, found, due = ranking.begin(met, k), 0, k
         for other in range(end - 1, first - 1, -1):
             total = lanes.splat(0.0)
             for column in range(width):
@@ -126,15 +128,15 @@ def _measure(
                 total = lanes.add_square(
                     total, lanes.multiply(gap, lanes.load(room, (scales + column) * WIDTH))
                 )
-            total = _within(other, low, high, total, far)
-            if lanes.at_most(kth, total) != (1 << WIDTH) - 1:
-                for rank in range(k):
-                    kept = lanes.load(room, (least + rank) * WIDTH)
-                    kth, total = lanes.minimum(kept, total), lanes.maximum(kept, total)
-                    lanes.store(room, (least + rank) * WIDTH, kth)
+            total = lanes.minimum(total, lanes.splat(1e307))
+            total = _within(other, low, high, total, lanes.splat(np.inf))
+            if lanes.at_most(total, bound):
+                ranking.note(met, found, other, 1, total)
+                bound, found, due = ranking.tighten(met, k, found, found + 1, due, bound, one)
+        lanes.store(room, limits * WIDTH, ranking.finish(met, k, found, bound)[0])
 
         for lane in range(count):
-            distances[done + lane] = np.sqrt(room[(least + k - 1) * WIDTH + lane])
+            distances[done + lane] = np.sqrt(room[limits * WIDTH + lane])
             for column in range(width if len(blame) else 0):
                 usual = room[(means + column) * WIDTH + lane]
                 off = (

@@ -30,9 +30,7 @@ class Timeline:
         times = times * MICROSECONDS_A_DAY if unit == "dates" else times
         order = _ordered(times, rows)
         times = times[order]
-        begins = np.concatenate(([True], times[1:] != times[:-1], [True]))
-        begins[groups.starts] = True
-        return cls(groups, order, times, Groups(np.flatnonzero(begins)), unit != "numbers")
+        return cls(groups, order, times, groups.runs(times), unit != "numbers")
 
     @cached_property
     def steps(self) -> Groups:

@@ -57,7 +57,7 @@ def _calibrated(members: tuple[Array, ...], groups: Groups, sizes: Array) -> Mod
     """Each member's weight, and for the total and the two alarms a typical value and a reach."""
     weights = []
     for scores, share in zip(members, _SHARES, strict=True):
-        highest = groups.lower_quantile(groups.sort(scores), 0.99)
+        highest = groups.ranked(scores, 0.99)
         tame = np.minimum(scores, groups.repeat(highest))
         spread = np.sqrt(groups.mean((tame - groups.repeat(groups.mean(tame))) ** 2))
         weights.append(share / np.maximum(spread, 0.2))
@@ -66,13 +66,13 @@ def _calibrated(members: tuple[Array, ...], groups: Groups, sizes: Array) -> Mod
     # The floors keep the cuts off tables of few different rows, whose scores hardly spread.
     floor = np.minimum(0.7 * np.sqrt(sizes), 4)
     typical, reach = tail_fence(total, groups, _TOTAL_REACH)
-    tail = groups.lower_quantile(groups.sort(total), 0.99) - typical
+    tail = groups.ranked(total, 0.99) - typical
     fences = [(typical, np.maximum.reduce([reach, 1.1 * tail, 3 * floor]))]
     typical, reach = tail_fence(members[0], groups, _REMOTE_REACH)
     fences.append((typical, np.maximum(reach, floor)))
     # Where large residuals are common, the cut moves out, but not so far that they hide each other.
     typical, reach = tail_fence(members[2], groups, _CELL_REACH)
-    tail = groups.lower_quantile(groups.sort(members[2]), 0.98) - typical
+    tail = groups.ranked(members[2], 0.98) - typical
     fences.append((typical, np.maximum(np.clip(2.5 * tail, reach, 1.5 * reach), floor)))
     return per_group(weights=np.column_stack(weights), fences=np.array(fences).transpose(2, 0, 1))
 

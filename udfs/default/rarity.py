@@ -32,7 +32,7 @@ def fit(categories: Array, groups: Groups) -> Model:
         tally = Tally.count(codes[rows].astype(np.int64), groups.select(rows))
         model |= nested(str((column,)), tally.model())
     counts = _counts(model, categories, groups)
-    usual = np.array([groups.lower_quantile(groups.sort(np.nan_to_num(c)), 0.5) for c in counts])
+    usual = np.array([groups.ranked(np.nan_to_num(c), 0.5) for c in counts])
     model |= per_group(usual=usual.reshape(len(counts), len(groups)).T)
     for pair in members(len(categories))[len(categories) :]:
         rows, keys, _ = _paired(model, categories, groups, counts, pair)
@@ -40,12 +40,12 @@ def fit(categories: Array, groups: Groups) -> Model:
 
     least = np.log(np.minimum(_RARE, 0.7 * groups.sizes))
     cuts = [
-        np.maximum(groups.lower_quantile(groups.sort(each), 0.995), least)
+        np.maximum(groups.ranked(each, 0.995), least)
         for each in _surprises(model, categories, groups)
     ]
     model |= per_group(cuts=np.array(cuts).reshape(len(cuts), len(groups)).T)
     # Many columns give a row many chances to be rare in one.
-    common = groups.lower_quantile(groups.sort(worst(model, categories, groups)[0]), 0.995)
+    common = groups.ranked(worst(model, categories, groups)[0], 0.995)
     return model | per_group(cuts=model["cuts"].values * np.maximum(common, 1)[:, None])
 
 

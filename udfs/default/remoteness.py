@@ -12,7 +12,7 @@ from ..jit import kernel
 from ..lanes import WIDTH
 from ..neighbours import blocks as blocking
 from ..neighbours.blocks import BUDGET, FIRST, LAST, ROOT
-from ..neighbours.distances import fill_block, to_point
+from ..neighbours.distances import fill_block, store_block, to_point
 
 REFERENCE_ROWS = 1024
 _SUBSAMPLE = 32
@@ -87,9 +87,8 @@ def _measure(
                 closest = lanes.minimum(closest, least)
             total, count = lanes.add(total, instead), count + hands
             work += size * width
-        lanes.store(block, width * WIDTH, total)
-        for lane in range(last - first):
-            result[first + lane] = block[width * WIDTH + lane] / count
+        mean = lanes.divide(total, lanes.splat(np.float64(count)))
+        store_block(result, first, last, mean, block[width * WIDTH :])
         if work > BUDGET:
             return place + 1
     return len(blocks)

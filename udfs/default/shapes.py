@@ -5,10 +5,10 @@ Columns have a spread near 1. Scored rows may have gaps; fitted ones have none.
 
 import numpy as np
 
+from .. import gaussian
 from ..detector import Model, per_group
+from ..gaussian import Gaussian, cross_products
 from ..groups import Array, Rows
-from ..missing import gaussian
-from ..missing.gaussian import Gaussian, cross_products
 from ..projection import lengths, project
 from ..tolerance import TIE
 
@@ -34,7 +34,7 @@ def completed(sample: Rows, seed: int) -> Rows:
 
 def of_lower_half(sample: Rows, scores: Array, ridge: Array | float = 0.0) -> Model:
     """The fit of the rows whose score is at most the median. `ridge` adds to the variances."""
-    limit = sample.groups.lower_quantile(sample.groups.sort(scores), 0.5)
+    limit = sample.groups.ranked(scores, 0.5)
     return _of(sample, scores <= sample.groups.repeat(limit) * (1 + TIE), ridge)
 
 
@@ -49,7 +49,7 @@ def robust(sample: Rows, start: Array) -> Model:
     for _ in range(_STEPS):
         shape = of_lower_half(sample, distances(shape, sample), ridge)
     found = distances(shape, sample)
-    limit = 2 * groups.lower_quantile(groups.sort(found), 0.75)
+    limit = 2 * groups.ranked(found, 0.75)
     return _of(sample, found <= groups.repeat(limit) * (1 + TIE), ridge)
 
 

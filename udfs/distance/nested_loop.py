@@ -11,7 +11,7 @@ from ..jit import kernel
 from ..lanes import WIDTH
 from ..neighbours import blocks as blocking
 from ..neighbours.blocks import BUDGET, FIRST, LAST, ROOT
-from ..neighbours.distances import bound_of, fill_block, to_point
+from ..neighbours.distances import bound_of, fill_block, store_block, to_point
 
 _FIRST_ROUND = 64
 _PROBES, _PROBED_ROWS = 512, 8192
@@ -89,9 +89,7 @@ def _compare(
         for point in range(starts[group], starts[group + 1]):
             distance = to_point(block_values, points, point, manhattan)
             total = lanes.add(total, lanes.choose(distance, bound, one, zero))
-        lanes.store(block_values, spare, total)
-        for lane in range(last - first):
-            counts[first + lane] = block_values[spare + lane]
+        store_block(counts, first, last, total, block_values[spare:])
         work += (starts[group + 1] - starts[group]) * points.shape[1]
         if work > BUDGET:
             return block + 1

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..detector import Options
+from ..gaussian import cross_products
 from ..groups import Array, Rows
 from ..imputer import Fills
 from .design import Design
 from .donors import from_nearest
-from .gaussian import cross_products
 
 #: So that columns still count, alike, where none is correlated with the one to fill.
 _LEAST_WEIGHT = 1e-6

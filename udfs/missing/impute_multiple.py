@@ -13,11 +13,11 @@ from scipy.special import chdtri, ndtri
 
 from .. import ordering, parallel
 from ..detector import Options
+from ..draws import Draws, mix, uniform
+from ..gaussian import cross_products
 from ..groups import Array, Groups, Rows
 from ..imputer import Fills
 from .design import Design
-from .draws import Draws, mix, uniform
-from .gaussian import cross_products
 
 _ROUNDS, _MATCHES = 5, 5
 _RIDGE = 1e-5

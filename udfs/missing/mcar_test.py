@@ -3,9 +3,8 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from .. import ordering, parallel
+from .. import gaussian, ordering, parallel
 from ..groups import Array, Rows
-from . import gaussian
 
 _TOLERANCE, _MOST_ROUNDS = 1e-8, 2000
 

@@ -33,6 +33,17 @@ def fill_block(block: Array, queries: Array, first: int, last: int) -> None:
 
 
 @helper
+def store_block(result: Array, first: int, last: int, values: Any, spare: Array) -> None:
+    """Write the lanes of a block's queries. `spare` has room for a vector."""
+    if last - first == WIDTH:
+        lanes.store(result, first, values)
+    else:
+        lanes.store(spare, 0, values)
+        for lane in range(last - first):
+            result[first + lane] = spare[lane]
+
+
+@helper
 def nearest_within(distances: Any, bounds: Any) -> float:
     """The least distance among the lanes where it is within bounds."""
     return lanes.smallest(lanes.choose(distances, bounds, distances, lanes.splat(np.inf)))

@@ -89,7 +89,9 @@ class Neighbourhood:
     def scores(self, per_query: Array, clusters: Array | None = None) -> Scores:
         rows = self.queries.point_of_row
         return Scores(
-            per_query[rows], self.explain, clusters=None if clusters is None else clusters[rows]
+            per_query.take(rows),
+            self.explain,
+            clusters=None if clusters is None else clusters[rows],
         )
 
     def search(self, queries: Tree, with_lists: bool) -> Found:

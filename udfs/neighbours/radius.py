@@ -11,7 +11,15 @@ from ..jit import helper, kernel
 from ..lanes import WIDTH
 from . import blocks as blocking
 from .blocks import BUDGET, FIRST, LAST, ROOT
-from .distances import bound_of, fill_block, nearest_within, to_box, to_far_corner, to_point
+from .distances import (
+    bound_of,
+    fill_block,
+    nearest_within,
+    store_block,
+    to_box,
+    to_far_corner,
+    to_point,
+)
 from .tree import CHILD, END, START, Tree
 
 _LIMIT = 3  # The field of a block that says when to stop.
@@ -111,9 +119,7 @@ def _walk(
                 total = lanes.add(total, lanes.choose(distance, bound, term, zero))
             bound = lanes.choose(limit, total, retired, bound)
 
-        lanes.store(block_values, spare, total)
-        for lane in range(last - first):
-            sums[first + lane] = block_values[spare + lane]
+        store_block(sums, first, last, total, block_values[spare:])
         if work > BUDGET:
             return block + 1
     return len(blocks)

@@ -8,6 +8,7 @@ from .. import lanes, parallel
 from ..buffers import aligned, sparse
 from ..groups import Array
 from ..tolerance import TIE
+from . import ranking
 from .blocks import FIRST, LAST, cut, tasks
 from .sieve import leaf_points, tiles
 from .tree import Tree
@@ -46,7 +47,7 @@ def nearest(
     blocks = cut(queries.groups, counts, caps)
     width = tree.points.shape[1]
     radii, ends = np.empty(len(queries.points)), np.empty(len(queries.points), np.int64)
-    most_points = int(tree.groups.sizes.max(initial=0)) + lanes.WIDTH
+    most_points = int(tree.groups.sizes.max(initial=0)) + 1
     slack = (1 + TIE) ** (1 if manhattan else 2)
     index = tree.points, tiles(tree), tree.weights, tree.nodes, tree.boxes, leaf_points(width)
 
@@ -57,10 +58,8 @@ def nearest(
             aligned(width * lanes.WIDTH),
             aligned(width * lanes.WIDTH, np.float32),
             aligned(lanes.WIDTH, np.float32),
-            aligned(most * lanes.WIDTH, np.int32),
-            aligned(2 * lanes.WIDTH),
-            *sparse((3, most_points), np.int32),
-            sparse((most_points * lanes.WIDTH,), np.float64),
+            sparse((most_points,), np.int32),
+            ranking.room(most_points, most),
         )
         room = with_lists * (len(todo) + 2) * lanes.WIDTH * (most + 1)
         while len(todo):
@@ -80,4 +79,6 @@ def nearest(
         return lists
 
     parts = parallel.each(search, tasks(blocks))
-    return Found(radii, [lists for part in parts for lists in part])
+    return Found(
+        radii if manhattan else np.sqrt(radii), [lists for part in parts for lists in part]
+    )

@@ -1,7 +1,7 @@
 """The compiled tree walk behind the neighbour search.
 
 A block of queries that lie close together walks the tree as one, a query to each SIMD lane.
-Inside this file a Euclidean distance is kept squared.
+A Euclidean distance is kept squared.
 """
 
 from typing import Any
@@ -14,13 +14,11 @@ from ..jit import helper, kernel
 from ..lanes import WIDTH
 from . import ranking, sieve
 from .blocks import BUDGET, FIRST, LAST, ROOT
-from .distances import fill_block, nearest_within, to_box, to_point
+from .distances import fill_block, nearest_within, store_block, to_box, to_point
 from .tree import CHILD, END, START
 
 #: The search's own fields of a block of queries.
 COUNT, CAP = 3, 4
-#: Sorted lists cost `COUNT` steps for each point. Longer ones give way to a selection now and then.
-_MOST_LISTED, _ROUGH_STEPS = 100, 6
 
 
 @kernel
@@ -41,12 +39,8 @@ def walk(
     block_values: Array,
     rough: Array,
     limits: Array,
-    lists: Array,
-    bracket: Array,
     stack: Array,
-    seen: Array,
-    copies: Array,
-    seen_at: Array,
+    room: Any,
 ) -> int:
     """Find the radius that holds `COUNT` rows around each query, and the points within it.
 
@@ -59,10 +53,8 @@ def walk(
     filled, work = 0, 0
     for block in range(len(blocks)):
         first, last, count = blocks[block, FIRST], blocks[block, LAST], blocks[block, COUNT]
-        cap, is_listed, due = blocks[block, CAP], count <= _MOST_LISTED, count
         fill_block(block_values, queries, first, last)
-        ranking.clear(lists, count * is_listed)
-        bound = lanes.splat(np.inf)
+        bound, cap, due = ranking.begin(room, count), blocks[block, CAP], count
 
         stack[0], depth, found = blocks[block, ROOT], 1, 0
         while depth:
@@ -83,52 +75,24 @@ def walk(
                 base, step = aligned + step * sieve.STEP, step + 1 if step + 1 < steps else 0
                 passed = sieve.sift(tiles, base, rough, limits, needing, manhattan)
                 passed &= (2 << min(end - base, sieve.STEP) - 1) - (1 << max(start - base, 0))
-                if not passed:
-                    continue
                 before = found
                 while passed:
                     point = np.uint64(base + lanes.first(passed))
-                    passed &= passed - 1
-                    seen[np.uint64(found)], copies[np.uint64(found)] = (
-                        point,
-                        min(weights[point], cap),
+                    distance = to_point(block_values, points, point, manhattan)
+                    ranking.note(room, found, point, min(weights[point], cap), distance)
+                    found, passed = found + 1, passed & passed - 1
+                if found > before:
+                    bound, found, due = ranking.tighten(
+                        room, count, before, found, due, bound, slacks
                     )
-                    lanes.store(
-                        seen_at, found * WIDTH, to_point(block_values, points, point, manhattan)
-                    )
-                    found += 1
-                if is_listed:
-                    ranking.merge(lists, count, seen_at, copies, before, found)
-                    kth = lanes.load(lists, (count - 1) * WIDTH)
-                    bound = lanes.multiply(lanes.key_ceiling(kth), slacks)
-                else:
-                    for entry in range(before, found):
-                        due -= copies[np.uint64(entry)]
-                    if due <= 0:
-                        lanes.store(bracket, 0, lanes.splat(0.0))
-                        lanes.store(bracket, WIDTH, bound)
-                        ranking.select(seen_at, copies[:found], count, _ROUGH_STEPS, bracket)
-                        bound = lanes.multiply(lanes.load(bracket, WIDTH), slacks)
-                        found = ranking.discard(seen, copies, seen_at, found, bound)
-                        due = max(count, found) // 2
-                sieve.set_limits(limits, bound, gain, width)
+                    sieve.set_limits(limits, bound, gain, width)
 
-        floor, ceiling = lanes.splat(0.0), bound
-        if is_listed:
-            kth = lanes.load(lists, (count - 1) * WIDTH)
-            floor, ceiling = lanes.key_floor(kth), lanes.key_ceiling(kth)
-        lanes.store(bracket, 0, floor)
-        lanes.store(bracket, WIDTH, ceiling)
-        found = ranking.discard(seen, copies, seen_at, found, bound)
-        ranking.select(seen_at, copies[:found], count, 2 * found, bracket)
-        for lane in range(last - first):
-            radius = bracket[WIDTH + lane]
-            radii[first + lane] = radius if manhattan else np.sqrt(radius)
+        kth, found = ranking.finish(room, count, found, bound)
+        store_block(radii, first, last, kth, block_values)
         if len(members):
-            bound = lanes.multiply(lanes.load(bracket, WIDTH), slacks)
-            for entry in range(found):  # Their copies are no longer needed.
-                copies[entry] = lanes.at_most(lanes.load(seen_at, entry * WIDTH), bound)
-            filled = _append(members, filled, ends[first:last], seen, copies[:found])
+            filled = _append(
+                members, filled, ends[first:last], room, found, lanes.multiply(kth, slacks)
+            )
             if filled < 0:
                 return block
         if work > BUDGET:
@@ -165,9 +129,12 @@ def _next_leaf(
     return node, needing, depth
 
 
-@kernel
-def _append(members: Array, filled: int, ends: Array, points: Array, masks: Array) -> int:
-    """Add the points whose mask holds each lane. Returns the new length, or -1 if it is too long."""
+@helper
+def _append(members: Array, filled: int, ends: Array, room: Any, found: int, bound: Any) -> int:
+    """Add the points within each lane's bound. Returns the new length, or -1 for no room."""
+    points, masks, distances = room[0], room[1][:found], room[2]  # Copies are no longer needed.
+    for entry in range(found):
+        masks[entry] = lanes.at_most(lanes.load(distances, entry * WIDTH), bound)
     for lane in range(len(ends)):
         if filled + len(masks) > len(members):
             return -1

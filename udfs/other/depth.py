@@ -1,5 +1,7 @@
 """Half-space depth (Tukey 1975), flagged by a bagplot's fence (Rousseeuw, Ruts and Tukey 1999)."""
 
+from functools import partial
+
 import numpy as np
 
 from .. import ordering, parallel
@@ -10,6 +12,7 @@ from ..projection import project
 
 _DIRECTIONS = 200
 _MOST_PAIRS, _TASK_PAIRS = 1e10, 1 << 19
+_PROJECTED, _TASK_ROWS = 1 << 20, 1 << 15
 #: Angles become whole numbers on this scale. Those within `_SAME` are taken as one line.
 _HALF_TURN, _SAME, _COPY = 2.0**58, 1 << 24, 1 << 62
 
@@ -17,7 +20,7 @@ _HALF_TURN, _SAME, _COPY = 2.0**58, 1 << 24, 1 << 62
 def fit(rows: Rows, options: Options) -> Fit:
     groups = rows.groups
     depths = _depths(rows, rows, options)
-    bag = np.maximum(groups.lower_quantile(groups.sort(depths), 0.5), 2)
+    bag = np.maximum(groups.ranked(depths, 0.5), 2)
     deepest = np.maximum.reduceat(depths, groups.starts[:-1])
     inner = rows.select(np.flatnonzero(depths >= groups.repeat(np.minimum(bag, deepest))))
     centre = np.column_stack([inner.groups.median(each) for each in inner.values.T])
@@ -58,13 +61,27 @@ def _depths(fitted: Rows, asked: Rows, options: Options) -> Array:
     directions = np.random.default_rng(options["seed"]).normal(size=(count, width))
     directions[: min(count, width)] = np.eye(width)[:count]
     depths = np.array(asked.groups.repeat(fitted.groups.sizes))
-    for part in parallel.slices(count, 8):
+    at_once = max(_PROJECTED // max(len(fitted.values), len(depths)), 8)
+    owners, spans = np.array(asked.groups.labels()), parallel.slices(len(depths), _TASK_ROWS)
+    for part in parallel.slices(count, at_once):
         matrices = np.broadcast_to(directions[part], (len(fitted.groups), *directions[part].shape))
         along = project(fitted, matrices)
         own = along if asked is fitted else project(asked, matrices)
-        for ordered, values in zip(parallel.each(fitted.groups.sort, along), own, strict=True):
-            _lower(ordered, fitted.groups.starts, values, asked.groups.starts, depths)
+        ordered = np.empty_like(along)
+        parallel.each(partial(_sort, fitted.groups, along, ordered), range(len(along)))
+        parallel.each(partial(_lower_all, ordered, fitted.groups, own, owners, depths), spans)
     return depths
+
+
+def _sort(groups: Groups, along: Array, ordered: Array, direction: int) -> None:
+    ordered[direction] = groups.sort(along[direction])
+
+
+def _lower_all(
+    ordered: Array, groups: Groups, own: Array, owners: Array, depths: Array, span: slice
+) -> None:
+    for fitted, values in zip(ordered, own, strict=True):
+        _lower(fitted, groups.starts, values[span], owners[span], depths[span])
 
 
 def _planar(fitted: Rows, asked: Rows) -> Array:
@@ -127,23 +144,22 @@ def _sweep(angles: Array, starts: Array, depths: Array) -> None:
 
 
 @kernel
-def _lower(ordered: Array, starts: Array, values: Array, asked: Array, depths: Array) -> None:
+def _lower(ordered: Array, starts: Array, values: Array, owners: Array, depths: Array) -> None:
     """Lower each depth to the count on the emptier side along one direction."""
-    for group in range(len(starts) - 1):
-        own = ordered[starts[group] : starts[group + 1]]
-        for row in range(asked[group], asked[group + 1]):
-            slack = 1e-12 * abs(values[row])
-            for sign in (1, -1):
-                limit, low, high = sign * values[row] + slack, 0, depths[row]
-                if high == 0 or sign * own[high - 1 if sign > 0 else len(own) - high] <= limit:
-                    continue
-                while low < high:
-                    middle = (low + high) // 2
-                    if sign * own[middle if sign > 0 else len(own) - 1 - middle] <= limit:
-                        low = middle + 1
-                    else:
-                        high = middle
-                depths[row] = low
+    for row in range(len(values)):
+        own = ordered[starts[owners[row]] : starts[owners[row] + 1]]
+        slack = 1e-12 * abs(values[row])
+        for sign in (1, -1):
+            limit, low, high = sign * values[row] + slack, 0, depths[row]
+            if high == 0 or sign * own[high - 1 if sign > 0 else len(own) - high] <= limit:
+                continue
+            while low < high:
+                middle = (low + high) // 2
+                if sign * own[middle if sign > 0 else len(own) - 1 - middle] <= limit:
+                    low = middle + 1
+                else:
+                    high = middle
+            depths[row] = low
 
 
 def _needed(options: Options) -> int:

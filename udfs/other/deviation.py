@@ -12,6 +12,7 @@ from ..detector import Blame, Detector, Fit, Model, Options, Scores, per_group
 from ..fences import far_fence
 from ..groups import Array, Rows
 from ..jit import kernel
+from ..projection import distances
 from ..tolerance import TIE
 
 
@@ -24,15 +25,15 @@ def fit(rows: Rows, options: Options) -> Fit:
     # From the median (the origin of scaled rows), the mean, and twice the best remainder's mean.
     for start in (np.zeros((count, width)), groups.mean(values), centre, centre):
         parallel.checkpoint()
-        squares = _squares(rows, start)
+        squares = distances(rows, start) ** 2
         order = groups.argsort(squares)
         best = factor, centre, variance, sizes, is_left
         _scan(values, squares, order, groups.starts, *best, np.empty(width))
 
     model = per_group(centre=centre, variance=variance, sizes=sizes)
-    distances = np.sqrt(_squares(rows, centre))
-    farthest_left = np.maximum.reduceat(distances * is_left, groups.starts[:-1])
-    limit = np.maximum(far_fence(distances, groups), farthest_left)
+    apart = distances(rows, centre)
+    farthest_left = np.maximum.reduceat(apart * is_left, groups.starts[:-1])
+    limit = np.maximum(far_fence(apart, groups), farthest_left)
     return Fit(model, score(model, rows, options), _factor(limit**2, variance, sizes))
 
 
@@ -44,12 +45,7 @@ def score(model: Model, rows: Rows, options: Options) -> Scores:
         return Blame.largest(np.abs(rows.values[chosen] - usual), usual)
 
     variance, sizes = repeat(model["variance"].values), repeat(model["sizes"].values)
-    return Scores(_factor(_squares(rows, centre), variance, sizes), explain)
-
-
-def _squares(rows: Rows, centre: Array) -> Array:
-    gaps = rows.values - rows.groups.repeat(centre)
-    return np.einsum("ij,ij->i", gaps, gaps)
+    return Scores(_factor(distances(rows, centre) ** 2, variance, sizes), explain)
 
 
 def _factor(squares: Array, variance: Array, sizes: Array) -> Array:

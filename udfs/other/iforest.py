@@ -9,6 +9,7 @@ from scipy.special import digamma
 
 from .. import ordering, parallel
 from ..detector import Detector, Fit, Model, Options, Scores
+from ..draws import mix
 from ..groups import Array, Rows
 from ..jit import helper, kernel
 from ..neighbours.neighbourhood import explainer
@@ -16,6 +17,7 @@ from ..neighbours.neighbourhood import explainer
 _POOL, _SUBSAMPLE, _DEPTH = 16_384, 256, 8
 _LEAVES = 1 << _DEPTH
 _TASK_ROWS, _BLOCK = 1 << 16, 256
+_mixed = helper(mix)
 #: c(n): the mean depth at which a tree of n rows isolates one.
 _COUNTS = np.arange(1, _SUBSAMPLE + 1)
 _MEAN_DEPTH = np.append(0, 2 * (digamma(_COUNTS) + np.euler_gamma) - 2 * (_COUNTS - 1) / _COUNTS)
@@ -23,9 +25,8 @@ _MEAN_DEPTH = np.append(0, 2 * (digamma(_COUNTS) + np.euler_gamma) - 2 * (_COUNT
 
 def fit(rows: Rows, options: Options) -> Fit:
     model = {"pool": ordering.sample(rows, _POOL, options["seed"])}
-    groups = model["pool"].groups
-    ordered = groups.sort(score(model, model["pool"], options).values)
-    median, high = groups.lower_quantile(ordered, 0.5), groups.lower_quantile(ordered, 0.9)
+    scores = score(model, model["pool"], options).values
+    median, high = model["pool"].groups.ranked(scores, (0.5, 0.9))
     return Fit(model, None, np.clip(median + 2.6 * (high - median), 0.58, 0.76))
 
 
@@ -190,15 +191,6 @@ def _within(rows: Array, row: int, box: Array, depth: float) -> float:
     if chance < 1e-9:
         return depth
     return 1.0 if chance >= 1 else -np.expm1(depth * np.log1p(-chance)) / chance
-
-
-@helper
-def _mixed(state: int) -> int:
-    """The next state, by SplitMix64. Stored models depend on these very numbers."""
-    z = np.uint64(state) + np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))  # type: ignore[return-value]
 
 
 @helper

@@ -5,9 +5,9 @@ import numpy as np
 from .. import ordering, parallel
 from ..detector import Blame, Detector, Fit, Model, Options, Scores, per_group
 from ..fences import tail_fence
+from ..gaussian import cross_products
 from ..groups import Array, Groups, Rows
-from ..missing.gaussian import cross_products
-from ..projection import lengths, project
+from ..projection import distances, lengths, project
 from ..tolerance import TIE
 
 _REACH, _REFITS, _SAMPLE = 4.0, 2, 10_000
@@ -41,7 +41,7 @@ def score(model: Model, rows: Rows, options: Options) -> Scores:
 
 
 def _usual(sizes: Array, rows: Rows) -> Array:
-    high = rows.groups.lower_quantile(rows.groups.sort(sizes), 0.9)
+    high = rows.groups.ranked(sizes, 0.9)
     return np.where(high > 0, high, rows.groups.mean(sizes))
 
 
@@ -92,8 +92,7 @@ def _left(model: Model, rows: Rows) -> Array:
 def _distances(model: Model, rows: Rows) -> tuple[Array, Array]:
     """What the subspace leaves follows from the whole length, unless few digits would remain."""
     inside = project(rows, _padded(model["axes"]), model["centre"].values)
-    centres = rows.groups.repeat(model["centre"].values).T
-    whole = lengths(own - centre for own, centre in zip(rows.values.T, centres, strict=True))
+    whole = distances(rows, model["centre"].values)
     off = np.sqrt(np.maximum(whole**2 - lengths(inside) ** 2, 0))
     close = np.flatnonzero(off < 0.02 * whole)
     off[close] = lengths(_left(model, rows.select(close)))

@@ -117,10 +117,8 @@ def _log_sums(tree: Tree, queries: Tree, reach: Array, left_out: int) -> Array:
 def _merged(tree: Tree) -> Tree:
     """Two points for each cell, with its rows' mean and variance, and twice their weight in all."""
     x, weights = tree.points[:, 0], tree.weights
-    begins = np.diff(np.floor(x / _CELL), prepend=np.inf) != 0  # In one column, a tree is sorted.
-    begins[tree.groups.starts[:-1]] = True
-    firsts = np.flatnonzero(begins)
-    cells = Groups(np.append(firsts, len(x)))
+    cells = tree.groups.runs(np.floor(x / _CELL))  # In one column, a tree is sorted.
+    firsts = cells.starts[:-1]
     total, offsets = cells.sum(weights), x - cells.repeat(x[firsts])
     mean = cells.sum(weights * offsets) / total
     sd = np.sqrt(cells.sum(weights * (offsets - cells.repeat(mean)) ** 2) / total)

@@ -1,15 +1,20 @@
 """Random numbers for many groups at once, where a group's stream depends on that group alone."""
 
+from typing import Any
+
 import numpy as np
 
-from ..groups import Array, Groups
+from .groups import Array, Groups
 
 
-def mix(numbers: Array) -> Array:
-    """SplitMix64's scrambling of integers (Steele, Lea and Flood 2014)."""
-    mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+def mix(numbers: Any) -> Any:
+    """SplitMix64's scrambling of an integer or an array (Steele, Lea and Flood 2014).
+
+    Stored isolation forests depend on these very numbers.
+    """
+    mixed = np.uint64(numbers) + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return mixed ^ (mixed >> np.uint64(31))
 
 

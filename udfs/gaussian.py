@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import parallel
-from ..groups import Array, Groups, Rows
-from ..jit import helper, kernel
+from . import parallel
+from .groups import Array, Groups, Rows
+from .jit import helper, kernel
 
 #: The share by which variances grow, and the least one, so that collinear and constant columns
 #: can be inverted.
