@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .jit import kernel
 
@@ -67,18 +67,23 @@ class Groups:
         return (self.sum(values).T / self.sizes).T
 
     def median(self, values: Array) -> Array:
-        return self.quantile(self.sort(values), 0.5)
+        middles = (len(values) - 1) // 2, len(values) // 2
+        return self.quantile(self._sorted_at(values, middles), 0.5)
 
     def ranked(self, values: Array, shares: float | tuple[float, ...]) -> Array:
         """The `lower_quantile` of values in any order: a row of them for each of several shares."""
-        if len(self) > 1:
-            ordered = self.sort(values)
-        else:  # Selecting is three times as quick as sorting.
-            ordered, done = values.copy(), 0
-            for place in np.unique(np.multiply(shares, len(values) - 1).astype(int)):
-                ordered[done:].partition(place - done)
-                done = place + 1
+        ordered = self._sorted_at(values, np.multiply(shares, len(values) - 1).astype(int))
         return self.lower_quantile(ordered, np.array(shares)[..., None])
+
+    def _sorted_at(self, values: Array, places: ArrayLike) -> Array:
+        """A single group is put in order only at these places, which is three times as quick."""
+        if len(self) != 1:
+            return self.sort(values)
+        ordered, done = values.copy(), 0
+        for place in np.unique(places):
+            ordered[done:].partition(place - done)
+            done = place + 1
+        return ordered
 
     def runs(self, *ordered: Array) -> "Groups":
         """The runs of adjacent rows, within a group, that are equal in all of these."""

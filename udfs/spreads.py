@@ -12,7 +12,7 @@ def median_and_spread(rows: Rows, noise: float) -> tuple[Array, Array]:
     """For each group, none of which is empty. A MAD up to `noise` counts as 0."""
     groups = rows.groups
     median = groups.median(rows.values)
-    deviations = groups.sort(np.abs(rows.values - groups.repeat(median)))
-    mad = groups.quantile(deviations, 0.5)
+    deviations = np.abs(rows.values - groups.repeat(median))
+    mad = groups.median(deviations)
     fallback = SD_PER_MEAN_DEVIATION * groups.mean(deviations)
     return median, np.where(mad > noise, _SD_PER_MAD * mad, fallback)

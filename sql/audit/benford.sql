@@ -68,9 +68,12 @@ CREATE MACRO outlier._digit_counts(call) AS $sql$
                 CASE WHEN isfinite({number}) AND ${CASE call['sign'] WHEN 'positive'
                     THEN '{number} > 0' WHEN 'negative' THEN '{number} < 0'
                         ELSE '{number} <> 0' END}
-                THEN outlier._two_digits({raw}) ${outlier._digit_of(call)} END AS digit
-            FROM (SELECT *, {#} AS __outlier_place, outlier._amount({raw}, {name}) AS {number}
-                  FROM __outlier_raw)
+                THEN outlier._two_digits({raw}, {scaled}) ${outlier._digit_of(call)} END AS digit
+            FROM (
+                SELECT *, exp(ln(10) * (1 + (400 + log10(abs({number}))) % 1)) AS {scaled}
+                FROM (SELECT *, {#} AS __outlier_place, outlier._amount({raw}, {name}) AS {number}
+                      FROM __outlier_raw)
+            )
         ) GROUP BY ALL]]
     ),
     __outlier_digits AS (
@@ -104,7 +107,11 @@ CREATE MACRO outlier._amount(x, name) AS
          WHEN x IS NOT NULL THEN error(concat('Column "', name, '" is ', typeof(x), ' (such as ''',
              left(x::VARCHAR, 40), '''), not amounts. Cast it in a view or CTE.')) END;
 
--- From the decimal spelling, since logarithms misplace some digits.
-CREATE MACRO outlier._two_digits(x) AS left(ltrim(replace(
+-- Logarithms misplace the digits of an amount that is all but round, so its spelling decides those.
+CREATE MACRO outlier._two_digits(x, scaled) AS
+    CASE WHEN abs(scaled - round(scaled)) > 1e-3 THEN floor(scaled)::INTEGER
+         ELSE outlier._spelled_digits(x) END;
+
+CREATE MACRO outlier._spelled_digits(x) AS left(ltrim(replace(
     CASE WHEN typeof(x) = 'DOUBLE' THEN printf('%.14e', TRY_CAST(x AS DOUBLE))
          ELSE replace(x::VARCHAR, 'e', '0e') END, '.', ''), '-0') || '0', 2)::INTEGER;

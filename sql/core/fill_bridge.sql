@@ -14,14 +14,13 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
             FROM __outlier_pairs)
     ),
     __outlier_fetched AS (
-        SELECT fills.__outlier_id, fills.__outlier_imputation
-            [[columns: , {estimate}, {donors}.{raw} AS {copy}]]
-        FROM __outlier_fills AS fills [[columns:
-            LEFT JOIN (
-                SELECT __outlier_id, {raw}
-                FROM ${if call['baseline'] IS NULL} __outlier_raw ${else} __outlier_past ${end}
-                WHERE outlier._by_kind({raw}, ${copies}, true)
-            ) AS {donors} ON {donors}.__outlier_id = fills.{donor}]]
+        SELECT __outlier_id, __outlier_imputation [[columns: , {estimate}, (
+            SELECT donors.{raw}
+            FROM ${if call['baseline'] IS NULL} __outlier_raw ${else} __outlier_past ${end} AS donors
+            WHERE donors.__outlier_id = fills.{donor}
+                AND outlier._by_kind(donors.{raw}, ${copies}, true)
+        ) AS {copy}]]
+        FROM __outlier_fills AS fills
     ),
     __outlier_filled AS (
         SELECT * [[columns: , outlier._by_kind({raw},

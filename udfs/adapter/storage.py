@@ -9,13 +9,14 @@ import math
 import struct
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..detector import Model
-from ..groups import Groups, Rows
+from ..groups import Array, Groups, Rows
 
 VERSION = 1
 
@@ -26,35 +27,32 @@ _SEAL = struct.Struct("<16sII")
 _SIZES = struct.Struct("<qq")
 _TYPES = ("<f8", "<f4", "<i8", "<i4", "|u1", "|b1")
 _MOST_BYTES = 2**31 - 1
+_DAMAGED = "The model is damaged: its bytes are not those that fit wrote. Fit again."
 
 
 class BadModel(ValueError):
     pass
 
 
-@dataclass(frozen=True)
-class Stored:
+class Stored(NamedTuple):
     """One group's model, checked but not yet unpacked."""
 
     rows: int
     header: bytes
-    body: memoryview
+    body: bytes
 
     @classmethod
-    def of(cls, data: memoryview) -> "Stored":
-        damaged = BadModel(
-            "The model is damaged: its bytes are not those that fit wrote. Fit again."
-        )
-        if len(data) < _SEAL.size + _SIZES.size:
-            raise damaged
+    def of(cls, data: bytes) -> "Stored":
+        start = _SEAL.size + _SIZES.size
+        if len(data) < start:
+            raise BadModel(_DAMAGED)
         magic, version, checksum = _SEAL.unpack_from(data)
         if magic == _MAGIC:
             check_version(version)
-        if magic != _MAGIC or zlib.crc32(data[_SEAL.size :]) != checksum:
-            raise damaged
+        if magic != _MAGIC or zlib.crc32(memoryview(data)[_SEAL.size :]) != checksum:
+            raise BadModel(_DAMAGED)
         rows, length = _SIZES.unpack_from(data, _SEAL.size)
-        rest = data[_SEAL.size + _SIZES.size :]
-        return cls(rows, bytes(rest[:length]), rest[length:])
+        return cls(rows, data[start : start + length], data[start + length :])
 
     def about(self) -> dict[str, Any]:
         return dict(json.loads(self.header))
@@ -65,7 +63,7 @@ def of_groups(models: Sequence[bytes | None], copies: Sequence[int | None]) -> l
     if any(count and count > 1 for count in copies):
         raise BadModel("The model table has several rows for one group. Keep one fit in a table.")
     return [
-        Stored.of(memoryview(model or b"")) if count else None
+        Stored.of(model or b"") if count else None
         for model, count in zip(models, copies, strict=True)
     ]
 
@@ -87,26 +85,25 @@ def dump(about: dict[str, Any], rows: Sequence[int], model: Model) -> list[bytes
     layout = [[name, each.dtype.str, each.shape[1:]] for name, each in arrays.items()]
     assert all(kind in _TYPES for _, kind, _ in layout), layout
     header = json.dumps(about | {"arrays": layout}, separators=(",", ":")).encode()
-    lengths = np.array([each.groups.sizes for each in model.values()], "<i8")
-    lengths = lengths.reshape(len(model), len(rows))
-    starts = [each.groups.starts.tolist() for each in model.values()]
+    counts = [rows, [len(header)] * len(rows), *(each.groups.sizes for each in model.values())]
+    table = np.array(counts, "<i8").T
+    parts = [
+        _pieces(table[:, :2], np.arange(len(rows) + 1)),  # As `_SIZES` reads them.
+        pa.scalar(header, pa.large_binary()),
+        _pieces(table[:, 2:], np.arange(len(rows) + 1)),
+        *(_pieces(arrays[name], each.groups.starts) for name, each in model.items()),
+    ]
+    rests = pc.binary_join_element_wise(*parts, pa.scalar(b"", pa.large_binary())).to_pylist()
+    if max(map(len, rests), default=0) > _MOST_BYTES - _SEAL.size:
+        raise BadModel("A group's model would pass 2 GiB. Fit on fewer rows: sample := 1000000.")
+    return [_SEAL.pack(_MAGIC, VERSION, zlib.crc32(rest)) + rest for rest in rests]
 
-    values = []
-    for group, count in enumerate(rows):
-        parts = [
-            each[at[group] : at[group + 1]]
-            for each, at in zip(arrays.values(), starts, strict=True)
-        ]
-        sizes = _SIZES.pack(count, len(header))
-        rest = b"".join(
-            [sizes, header, lengths[:, group].tobytes(), *map(np.ndarray.tobytes, parts)]
-        )
-        if len(rest) > _MOST_BYTES - _SEAL.size:
-            raise BadModel(
-                "A group's model would pass 2 GiB. Fit on fewer rows: sample := 1000000."
-            )
-        values.append(_SEAL.pack(_MAGIC, VERSION, zlib.crc32(rest)) + rest)
-    return values
+
+def _pieces(values: Array, starts: Array) -> pa.Array:
+    """The bytes of the rows from each start to the next."""
+    offsets = starts.astype(np.int64) * values.itemsize * math.prod(values.shape[1:])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.ravel(values).view(np.uint8))]
+    return pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers)
 
 
 def load(stored: Sequence[Stored]) -> Model:
@@ -114,18 +111,17 @@ def load(stored: Sequence[Stored]) -> Model:
     layout = stored[0].about()["arrays"]
     if any(kind not in _TYPES for _, kind, _ in layout):
         raise BadModel("The model is damaged: it holds more than numbers. Fit again.")
-    lengths = np.array([np.frombuffer(each.body, "<i8", len(layout)) for each in stored])
+    heads = b"".join([each.body[: 8 * len(layout)] for each in stored])
+    lengths = np.frombuffer(heads, "<i8").reshape(len(stored), len(layout))
     row_bytes = [np.dtype(kind).itemsize * math.prod(shape) for _, kind, shape in layout]
-    ends = 8 * len(layout) + np.cumsum(lengths * row_bytes, axis=1)
-    model = {}
+    sizes = np.column_stack([np.full(len(stored), 8 * len(layout)), lengths * row_bytes])
+    if (sizes < 0).any() or sizes.sum(axis=1).tolist() != [len(each.body) for each in stored]:
+        raise BadModel(_DAMAGED)
+    bodies = np.frombuffer(b"".join([each.body for each in stored]), np.uint8)
+    pieces, model = _pieces(bodies, Groups.of_sizes(sizes.ravel()).starts), {}
     for place, (name, kind, shape) in enumerate(layout):
-        spans = zip(
-            stored,
-            ends[:, place].tolist(),
-            (lengths[:, place] * row_bytes[place]).tolist(),
-            strict=True,
-        )
-        data = bytearray().join([each.body[end - size : end] for each, end, size in spans])
+        own = pieces.take(np.arange(place + 1, len(pieces), sizes.shape[1])).buffers()[2]
         groups = Groups.of_sizes(lengths[:, place])
-        model[name] = Rows(np.frombuffer(data, kind).reshape(groups.starts[-1], *shape), groups)
+        values = np.frombuffer(own, kind, groups.starts[-1] * math.prod(shape))
+        model[name] = Rows(values.reshape(groups.starts[-1], *shape).copy(), groups)
     return model
