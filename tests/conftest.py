@@ -24,8 +24,19 @@ def db(_shared_database):
 
 
 @pytest.fixture
+def settable_db(db):
+    """`db`, whose settings are put back after the test."""
+    listing = "SELECT name, value FROM duckdb_settings()"
+    before = set(db.rows(listing))
+    yield db
+    for name, _ in set(db.rows(listing)) - before:
+        db.con.execute(f"RESET {name}")
+    assert set(db.rows(listing)) == before
+
+
+@pytest.fixture
 def own_db():
-    """A whole database, for tests that change its settings."""
+    """A whole database, for tests that leave things in it."""
     with duckdb.connect() as con:
         outlier_db.register(con)
         yield Database(con)

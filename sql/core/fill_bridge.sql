@@ -16,7 +16,8 @@ list_transform([arguments], lambda call: outlier._render(call, $sql$
     __outlier_fetched AS (
         SELECT __outlier_id, __outlier_imputation [[columns: , {estimate}, (
             SELECT donors.{raw}
-            FROM ${if call['baseline'] IS NULL} __outlier_raw ${else} __outlier_past ${end} AS donors
+            FROM ${if call['baseline'] IS NULL} __outlier_raw ${else} __outlier_past ${end}
+                AS donors
             WHERE donors.__outlier_id = fills.{donor}
                 AND outlier._by_kind(donors.{raw}, ${copies}, true)
         ) AS {copy}]]

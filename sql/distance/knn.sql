@@ -8,6 +8,7 @@
 -- Default cut: the [fence](contract.md#default-cuts).
 --
 -- Cost: about n log n in few columns, rising to n² where many independent columns defeat the index.
+-- A search that would take many hours is [refused](limits.md#work-that-is-refused).
 --
 -- Traits: neighbours
 CREATE MACRO outlier.knn(

@@ -47,7 +47,7 @@ def having_any(*traits):
 
 #: For a test that also holds for the special detectors, which most leave to their own tests.
 any_detector = pytest.mark.any_detector
-#: For a test of many cases that mostly tries the code which all detectors share.
+#: For a test of many cases, or one that tries only the code which detectors share.
 dealt = pytest.mark.dealt
 
 

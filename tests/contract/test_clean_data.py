@@ -12,6 +12,7 @@ pytestmark = lacking("subset")
 
 @pytest.mark.parametrize("shape", ["normal", "uniform"])
 @pytest.mark.parametrize("seed", [0, 1])
+@dealt
 def test_few_clean_rows_are_flagged_and_a_far_one_is(detector, shape, seed):
     values = getattr(np.random.default_rng(seed), shape)(size=(5000, 2))
     allowed = 100 if "flags_tails" in detector.traits else 50

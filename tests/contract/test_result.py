@@ -60,6 +60,7 @@ def test_an_empty_source_gives_an_empty_result(db, detector):
 
 
 @lacking("subset")
+@dealt
 def test_the_newest_result_holds_the_plain_names(db, detector):
     direct = detector.judge(cloud())
     db.define("FROM outlier.zscore('t', 'x0')", "once")
@@ -112,6 +113,7 @@ def test_any_name_is_just_a_name(db, detector, names):
     ]
 
 
+@dealt
 def test_names_match_in_any_case_and_order(db, detector):
     expected = detector.judge(cloud())
     assert_same(detector.run(["X1", "X0"]), expected)
@@ -120,6 +122,7 @@ def test_names_match_in_any_case_and_order(db, detector):
 
 @any_detector
 @lacking("text", "labelled")
+@dealt
 def test_the_source_may_be_a_view_a_cte_or_a_file(db, detector, tmp_path, monkeypatch):
     expected = detector.judge(cloud())
     db.con.execute('CREATE TEMP VIEW "my view" AS FROM t')
@@ -139,6 +142,7 @@ def test_the_source_may_be_a_view_a_cte_or_a_file(db, detector, tmp_path, monkey
 
 
 @lacking("subset")
+@dealt
 def test_outer_filters_and_joins_do_not_change_the_fit(db, detector):
     expected = detector.judge(cloud()).part(slice(190, None))
     assert_same(db.query(f"FROM {detector.call()} WHERE id >= 190 ORDER BY id"), expected)
@@ -152,6 +156,7 @@ def test_outer_filters_and_joins_do_not_change_the_fit(db, detector):
     ids=["random", "sample"],
 )
 @lacking("subset")
+@dealt
 def test_a_volatile_source_is_judged_as_it_is_returned(db, detector, view):
     db.points(cloud(300))
     db.con.execute(f"CREATE TEMP VIEW v AS {view}")

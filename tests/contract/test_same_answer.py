@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from tests.contract.detectors import XY, cloud, lacking, takes
+from tests.contract.detectors import XY, cloud, dealt, lacking, takes
 from tests.references import awkward_points
 from tests.support import assert_same
 
 
 @pytest.mark.parametrize("seed", range(5))
+@dealt
 def test_row_order_does_not_matter(db, detector, seed):
     expected = detector.judge(awkward_points(seed, 300, 2))
     db.define("FROM t ORDER BY hash(id)")
@@ -24,18 +25,18 @@ def test_identical_rows_get_identical_scores(detector):
 
 
 @lacking("subset")
-def test_thread_count_and_batches_do_not_matter(own_db, detector):
+def test_thread_count_and_batches_do_not_matter(settable_db, detector):
     """More groups than one UDF call takes, beside one that is cut into several tasks."""
     count = 3 if "trained" in detector.traits else 2100
     groups = np.concatenate([np.arange(count).repeat(13), np.full(4000, -1)])
-    own_db.points(cloud(len(groups)), g=groups)
+    settable_db.points(cloud(len(groups)), g=groups)
     query = f"SELECT id, outlier_score, is_outlier FROM {detector.call(per='g')} ORDER BY id"
-    own_db.con.execute("SET threads = 1")
-    expected = own_db.query(query)
-    own_db.con.execute("SET threads = 4")
-    assert_same(own_db.query(query), expected)
-    own_db.define("FROM t WHERE g = -1")
-    assert_same(own_db.query(query), expected.part(slice(-4000, None)))
+    settable_db.con.execute("SET threads = 1")
+    expected = settable_db.query(query)
+    settable_db.con.execute("SET threads = 4")
+    assert_same(settable_db.query(query), expected)
+    settable_db.define("FROM t WHERE g = -1")
+    assert_same(settable_db.query(query), expected.part(slice(-4000, None)))
 
 
 @takes("scale")

@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pytest
 
@@ -78,3 +79,9 @@ def test_real_sales_reports(db, data):
     assert rows == 401_146
     assert rest < 0.01
     assert fraud > 10 * rest
+
+
+def test_more_neighbours_than_memory_could_hold_are_refused(db):
+    db.define("SELECT range AS id, range AS x FROM range(150000)")
+    with pytest.raises(duckdb.Error, match="Give a smaller k, divide with per, or use knn"):
+        db.run("lof", "x", k=100_000)

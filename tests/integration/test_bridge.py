@@ -27,16 +27,16 @@ from tests.support import assert_same
     ],
     ids=lambda setting: setting.split()[0],
 )
-def test_settings_do_not_change_the_answer(own_db, function, setting):
-    own_db.points(cloud(), g=[0, 1] * 100)
-    own_db.define("""SELECT *, x0 > 0 AS b, 340282366920938463463374607431768211455::UHUGEINT
+def test_settings_do_not_change_the_answer(settable_db, function, setting):
+    settable_db.points(cloud(), g=[0, 1] * 100)
+    settable_db.define("""SELECT *, x0 > 0 AS b, 340282366920938463463374607431768211455::UHUGEINT
                      - (id % 9)::UHUGEINT AS u FROM t""")
     query = f"""SELECT outlier_score, is_outlier, outlier_reason
                 FROM outlier.{function}('t', {[*XY, "b", "u"]}, per := 'g',
                                         baseline := 't', top := 3) ORDER BY id ASC"""
-    expected = own_db.rows(query)
-    own_db.con.execute(f"SET {setting}")
-    for row, wanted in zip(own_db.rows(query), expected, strict=True):
+    expected = settable_db.rows(query)
+    settable_db.con.execute(f"SET {setting}")
+    for row, wanted in zip(settable_db.rows(query), expected, strict=True):
         assert row == pytest.approx(wanted)
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from outlier_db.udfs import parallel
 from outlier_db.udfs.groups import Groups, Rows
+from outlier_db.udfs.neighbours import search
 from outlier_db.udfs.neighbours.search import nearest
 from outlier_db.udfs.neighbours.tree import build
 from scipy.spatial import cKDTree
@@ -88,6 +89,16 @@ def test_more_ties_than_the_first_buffer_holds():
     tree = tree_of([np.eye(150)])
     found = nearest(tree, tree, np.array([2]), np.array([2]), False, with_lists=True)
     assert [len(members) for members in members_by_query(found)] == [150] * 150
+
+
+def test_a_search_is_refused_only_where_the_index_cannot_prune(monkeypatch):
+    monkeypatch.setattr(search, "_MOST_STEPS", 2e8)
+    values, counts = np.random.default_rng(0).normal(size=(4000, 30)), np.array([5])
+    flat = tree_of([values[:, :1] * np.ones(30)])
+    assert len(nearest(flat, flat, counts, counts, False, False).radii) == 4000
+    tree = tree_of([values])
+    with pytest.raises(ValueError, match=r"each row would be compared with about [34],\d+ others"):
+        nearest(tree, tree, counts, counts, False, False)
 
 
 def test_the_tree_does_not_depend_on_row_order():

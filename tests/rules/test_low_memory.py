@@ -17,10 +17,10 @@ from tests.support import call
         ("normalize", {"method": "robust"}),
     ],
 )
-def test_the_answer_is_the_same(own_db, function, options, per):
+def test_the_answer_is_the_same(settable_db, function, options, per):
     random = np.random.default_rng(0)
     a = np.where(random.random(400) < 0.05, np.nan, random.normal(size=400))
-    own_db.table(
+    settable_db.table(
         a=a,
         b=np.where(a > 1, 5.0, 0.3),
         c=random.integers(9, size=400) + 2**50,
@@ -30,7 +30,7 @@ def test_the_answer_is_the_same(own_db, function, options, per):
                 FROM {call(function, "t", list("abc"), per=per, **options)} ORDER BY id"""
     results = []
     for limit, is_sorted in (("16GB", False), ("1GB", True)):
-        own_db.con.execute(f"SET memory_limit = '{limit}'")
-        assert ("quantile_cont" not in own_db.rows(f"EXPLAIN {query}")[0][1]) == is_sorted
-        results.append(np.array(own_db.rows(query), float))
+        settable_db.con.execute(f"SET memory_limit = '{limit}'")
+        assert ("quantile_cont" not in settable_db.rows(f"EXPLAIN {query}")[0][1]) == is_sorted
+        results.append(np.array(settable_db.rows(query), float))
     np.testing.assert_allclose(*results, rtol=1e-9, atol=1e-12)

@@ -41,16 +41,16 @@ def walk(
     limits: Array,
     stack: Array,
     room: Any,
-) -> int:
+) -> tuple[int, int]:
     """Find the radius that holds `COUNT` rows around each query, and the points within it.
 
     Writes `radii[query]`. Unless `members` is empty, it also appends each query's points to
     `members`, and notes in `ends` where they end. Returns how many blocks are done, which is
-    fewer than given when `members` is full or the budget is spent. The arguments from
-    `block_values` on are scratch.
+    fewer than given when `members` is full or the budget is spent, and the points that they met.
+    The arguments from `block_values` on are scratch.
     """
     width, slacks = points.shape[1], lanes.splat(slack)
-    filled, work = 0, 0
+    filled, met = 0, 0
     for block in range(len(blocks)):
         first, last, count = blocks[block, FIRST], blocks[block, LAST], blocks[block, COUNT]
         fill_block(block_values, queries, first, last)
@@ -63,8 +63,8 @@ def walk(
             )
             if not needing:
                 continue
-            start, end = np.int64(nodes[node, START]), np.int64(nodes[node, END])
-            work += (end - start) * (width + count)
+            start, end = int(nodes[node, START]), int(nodes[node, END])
+            met += end - start
             gain = sieve.enter(block_values, points[(start + end) >> 1], manhattan, rough)
             sieve.set_limits(limits, bound, gain, width)
             aligned = start & -WIDTH
@@ -94,10 +94,10 @@ def walk(
                 members, filled, ends[first:last], room, found, lanes.multiply(kth, slacks)
             )
             if filled < 0:
-                return block
-        if work > BUDGET:
-            return block + 1
-    return len(blocks)
+                return block, met
+        if met * (width + count) > BUDGET:
+            return block + 1, met
+    return len(blocks), met
 
 
 @helper
@@ -126,7 +126,7 @@ def _next_leaf(
             stack[np.uint64(depth)] = child + 1 - go_right
             depth += 1
         node, needing = child + go_right, need_right if go_right else need_left
-    return node, needing, depth
+    return int(node), needing, depth
 
 
 @helper
