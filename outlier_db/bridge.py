@@ -46,29 +46,29 @@ def chosen(choice: list[dict[str, Any]]) -> list[str]:
     return used
 
 
-def _tables(options: dict[str, Any], source: Column, baseline: Column) -> tuple[Any, Any]:
+def _unpacked(call: Column, source: Column, more: tuple[Column, ...]) -> tuple[Any, Any, Any]:
+    """The options, the source's table, and the baseline's or None."""
     from .udfs.adapter.table import Packed, read
 
-    past = Packed(baseline) if options["baseline"] else None
-    return read(Packed(source), past, options["columns"], options["others"])
+    options = _options(call, more)
+    if options["others"]:
+        options["columns"] = options["columns"][: -len(options["others"])]
+    past = Packed(more[0]) if options["baseline"] else None
+    return options, *read(Packed(source), past, options["columns"], options["others"])
 
 
 def detect(call: Column, threads: Column, source: Column, *more: Column) -> pa.Array:
     with _running(threads):
         from .udfs.adapter.judge import judge
 
-        options = _options(call, more)
-        if options["others"]:
-            options["columns"] = options["columns"][: -len(options["others"])]
-        return judge(options, *_tables(options, source, more[0])).to_arrow()
+        return judge(*_unpacked(call, source, more)).to_arrow()
 
 
 def fill(call: Column, threads: Column, source: Column, *more: Column) -> pa.Array:
     with _running(threads):
         from .udfs.adapter.fill import fill
 
-        options = _options(call, more)
-        return fill(options, *_tables(options, source, more[0]))
+        return fill(*_unpacked(call, source, more))
 
 
 def mcar(call: Column, threads: Column, source: Column, *more: Column) -> pa.Array:
@@ -76,7 +76,7 @@ def mcar(call: Column, threads: Column, source: Column, *more: Column) -> pa.Arr
         from .udfs.adapter.fill import scaled
         from .udfs.missing.mcar_test import test
 
-        table, _ = _tables(_options(call, more), source, more[0])
+        table = _unpacked(call, source, more)[1]
         fields = test(scaled(table, table, "zscore")[2])
     return pa.StructArray.from_arrays(
         [pa.array(each, from_pandas=True) for each in fields.values()], list(fields)

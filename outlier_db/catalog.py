@@ -1,12 +1,12 @@
 """Reads the macro files in `sql/`: the one place where functions, options and defaults are written.
 
-The files are DuckDB SQL with three shorthands, which this module expands:
+The files are DuckDB SQL with three shorthands:
 
 - `@name` in a signature stands for a bundle of options from `options.sql`, and `@methods` for
   `method` and the options of every detector that can be stored.
 - `@call` in a body is a struct of the function's name, its traits and its arguments, checked.
-- `$sql$ ... ${expression} ... $sql$` is text with the expressions' values put in. Between
-  them may stand `${if condition} ... ${else} ... ${end}`.
+- `$sql$ ... ${expression} ... $sql$` is text with the expressions' values put in: see
+  `templates.py`.
 """
 
 import re
@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from . import sql
+from . import sql, templates
 
 _FOLDER = Path(sql.__file__).parent
 
@@ -23,8 +23,6 @@ _STATEMENT = re.compile(r"^(?P<header>(?:--.*\n)*)(?P<text>CREATE MACRO (?s:.*?)
 _PUBLIC = re.compile(r"CREATE MACRO outlier\.(?P<name>[a-z]\w*)\((?P<options>.*?)^\)", re.S | re.M)
 _OPTION = re.compile(r"(\w+)(?: := (.+?))?,? +-- \[([\w|]+)\] (.+)")
 _BUNDLE = re.compile(r"^@(\w+)\n((?: +.+\n)+)", re.M)
-_TEMPLATE = re.compile(r"\$sql\$(.*?)\$sql\$", re.S)
-_HOLE = re.compile(r"\$\{((?:'[^']*'|[^'{}])*)\}")
 _TRAITS = re.compile(r"\n*^Traits: (.+)$", re.M)
 
 #: What the wrappers read in `@call` where a function does not take the option.
@@ -129,7 +127,7 @@ def _statements() -> list[tuple[str, str, str]]:
 
 @cache
 def _macro(family: str, header: str, text: str) -> Macro:
-    text = _TEMPLATE.sub(_concatenation, text)
+    text = templates.expanded(text)
     public = _PUBLIC.match(text)
     if not public:
         return Macro(re.findall(r"outlier\.(\w+)", text)[0], text, None)
@@ -188,39 +186,10 @@ def _bundles() -> dict[str, str]:
     return dict(_BUNDLE.findall((_FOLDER / "options.sql").read_text(encoding="utf-8")))
 
 
-def _concatenation(template: re.Match[str]) -> str:
-    """With as few calls as will do, since DuckDB binds them all for every statement."""
-    parts = _HOLE.split(template[1])
-    parts[::2] = [_literal(re.sub(r"\s+", " ", text)) for text in parts[::2]]
-    pieces = iter(parts)
-
-    def branch() -> tuple[str, str]:
-        """The text up to the next `else` or `end`, and which of those it was."""
-        items, piece = [], ""
-        for piece in pieces:
-            if piece in ("else", "end"):
-                break
-            if piece.startswith("if "):
-                then, closer = branch()
-                otherwise = branch()[0] if closer == "else" else "''"
-                items.append(f"CASE WHEN {piece[3:]} THEN {then} ELSE {otherwise} END")
-            elif piece != "''":
-                items.append(piece)
-        is_text = len(items) == 1 and re.fullmatch("('[^']*')+", items[0])
-        return items[0] if is_text else f"concat({', '.join(items)})", piece
-
-    return branch()[0]
-
-
 def _listed(function: Function) -> str:
     """The function's row in `outlier.functions()`."""
     texts = "name", "family", "kind", "runs_as", "description", "signature"
-    fields = [f"{text} := {_literal(getattr(function, text))}" for text in texts]
+    fields = [f"{text} := {templates.literal(getattr(function, text))}" for text in texts]
     fields.append(f"options := {[option.name for option in function.options]}::VARCHAR[]")
     fields.append(f"traits := {list(function.traits)}::VARCHAR[]")
     return f"struct_pack({', '.join(fields)})"
-
-
-def _literal(text: str) -> str:
-    """Quote the project's own text. Users' text goes through sqlglot, which is slower to import."""
-    return "'" + text.replace("'", "''") + "'"

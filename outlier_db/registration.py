@@ -12,7 +12,7 @@ from . import catalog
 
 DEFAULT_NAME = "outlier"
 
-#: Released builds, whose installed macros still run on today's UDFs. Each has a file in
+#: Released builds, whose installed macros still run on today's UDFs. Each names a file in
 #: tests/integration/installed.
 _EARLIER_BUILDS = ("88a8ed0c73a972c9", "05d00ee5561d9cf1")
 _BESIDE_EARLIER = "__outlier_current"

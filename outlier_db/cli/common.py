@@ -23,4 +23,5 @@ def connect(database: Path | None, read_only: bool) -> Iterator[duckdb.DuckDBPyC
             database or ":memory:", read_only and bool(database), {"temp_directory": spill}
         ) as con,
     ):
+        con.execute("SET enable_progress_bar = false")  # It would be drawn into the results.
         yield con

@@ -36,7 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
         except ValueError as error:
             raise UsageError(error) from None
         result = con.sql(arguments.query)
-        if result is None:
+        is_query = bool(statements) and statements[-1].type == duckdb.StatementType.SELECT
+        if result is None or not (
+            is_query or arguments.out or len(result)
+        ):  # As after CREATE VIEW.
             return 0
         if arguments.out:
             write(result, arguments.out)

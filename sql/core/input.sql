@@ -1,4 +1,4 @@
--- The rows that every table function starts from, and the columns that a detector ends with.
+-- The rows that every table function starts from.
 
 -- The facade adds __outlier_position, to return rows in their first order.
 CREATE MACRO outlier._is_reserved(name) AS
@@ -58,24 +58,6 @@ CREATE MACRO outlier._with_numbers(relation, mixed) AS $sql$
     FROM (
         SELECT * [[columns: ,
             outlier._number({raw}, ${if mixed} NULL ${else} {name} ${end}) AS {number}]]
-        FROM ${relation}
-    )
-$sql$;
-
--- A detector's result, from a relation with the user's columns and __outlier_score, __outlier_flag,
--- __outlier_column and __outlier_reason, and __outlier_NAME for each name in `more`. Earlier
--- results step aside.
-CREATE MACRO outlier._verdicts(relation, more := []::VARCHAR[]) AS $sql$
-    SELECT * RENAME (
-        outlier_score AS previous_outlier_score, is_outlier AS previous_is_outlier,
-        outlier_column AS previous_outlier_column, outlier_reason AS previous_outlier_reason,
-        __outlier_score AS outlier_score, __outlier_flag AS is_outlier,
-        __outlier_column AS outlier_column, __outlier_reason AS outlier_reason
-        ${outlier._for_each(more, ', @ AS previous_@, __outlier_@ AS @')})
-    FROM (
-        SELECT ${outlier._own_columns()},
-            __outlier_score, __outlier_flag, __outlier_column, __outlier_reason
-            ${outlier._for_each(more, ', __outlier_@')}
         FROM ${relation}
     )
 $sql$;

@@ -1,6 +1,10 @@
+import subprocess
+import sys
+
 import duckdb
 
-from tests.support import EXAMPLE
+from outlier_db.cli import main
+from tests.support import EXAMPLE, ROOT
 
 FLAGGED = (
     f"FROM outlier.lof('{EXAMPLE}', ['unit_price', 'net_mass'], per := 'hs6') WHERE is_outlier"
@@ -30,3 +34,17 @@ def test_a_file_that_the_query_reads_is_not_replaced(command, tmp_path):
     path.write_text("x\n1\n2\n")
     assert "is an input" in command("sql", f"FROM '{path}' LIMIT 1", "--out", path).error
     assert path.read_text() == "x\n1\n2\n"
+
+
+def test_a_statement_without_a_result_prints_nothing_and_runs_once(path, capsys):
+    assert main(["sql", "--db", str(path), "CREATE VIEW v AS FROM t"]) == 0
+    assert capsys.readouterr().out == ""
+    assert main(["sql", "--db", str(path), "INSERT INTO t VALUES (7777)"]) == 0
+    with duckdb.connect(path) as con:
+        assert con.sql("SELECT count(*) FROM v WHERE x = 7777").fetchall() == [(1,)]
+
+
+def test_no_progress_bar_is_drawn_into_the_results():
+    query = "SELECT 'bar ' || current_setting('enable_progress_bar')"
+    program = f"from outlier_db.cli import main; main(['sql', {query!r}])"
+    assert b"bar false" in subprocess.check_output([sys.executable, "-c", program], cwd=ROOT)

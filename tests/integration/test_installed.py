@@ -15,6 +15,9 @@ CALLS = [
     "lof('t', ['unit_price', 'net_mass'], per := 'hs6', baseline := 't')",
     "tod('t', ['origin', 'unit_price'])",
     "impute_knn('t', ['value', 'net_mass', 'origin'])",
+    "detect('t')",
+    "series('t', 'value', time := 'date', per := 'hs6')",
+    "score('t', model := 'model')",
     "mcar_test('t', ['value', 'net_mass'])",
 ]
 
@@ -28,7 +31,11 @@ def test_they_keep_working_and_can_be_replaced(tmp_path, script):
         con.execute(gzip.decompress(script.read_bytes()).decode())
         con.execute(f"CREATE TABLE t AS FROM '{EXAMPLE}'")
         outlier_db.register(con)
-        for place, call in enumerate(CALLS):
+        known = {name for (name,) in con.sql("SELECT name FROM outlier.functions()").fetchall()}
+        calls = [call for call in CALLS if call.partition("(")[0] in known]
+        if "fit" in known:
+            con.execute("CREATE TABLE model AS FROM outlier.fit('t')")
+        for place, call in enumerate(calls):
             con.execute(
                 f"CREATE VIEW v{place} AS SELECT COLUMNS(lambda c: c NOT IN ('outlier_score',"
                 f" 'statistic', 'p_value')) FROM outlier.{call}"
@@ -38,7 +45,7 @@ def test_they_keep_working_and_can_be_replaced(tmp_path, script):
         with duckdb.connect(path, read_only=True) as con:
             assert outlier_db.register(con).detect("t").filter("is_outlier").shape[0] == 5
             return [
-                con.sql(f"FROM v{place} ORDER BY ALL").fetchall() for place in range(len(CALLS))
+                con.sql(f"FROM v{place} ORDER BY ALL").fetchall() for place in range(len(calls))
             ]
 
     before = results()
