@@ -1,4 +1,4 @@
-"""Where the time of LOF goes, beside that of merely copying the table."""
+"""Where the time of LOF and k-NN goes, beside that of merely copying the table."""
 
 import time
 from collections import defaultdict
@@ -19,7 +19,12 @@ _TIMED = {
 
 
 def run(bench: Bench) -> None:
-    header("lof", "Whole", "Tree", "Search", "Other Python", "Bridge and output", "Copy")
+    for method in "lof", "knn":
+        _measure(bench, method)
+
+
+def _measure(bench: Bench, method: str) -> None:
+    header(method, "Whole", "Tree", "Search", "Other Python", "Bridge and output", "Copy")
     spent: dict[str, float] = defaultdict(float)
 
     def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -38,10 +43,10 @@ def run(bench: Bench) -> None:
             )
         execute = timed("whole", bench.con.execute)
         for title, values in inputs(bench):
-            query = f"CREATE OR REPLACE TABLE ours AS FROM outlier.lof('t', {bench.load(values)})"
+            call = f"outlier.{method}('t', {bench.load(values)})"
             for _ in range(2):
                 spent.clear()
-                execute(query)
+                execute(f"CREATE OR REPLACE TABLE ours AS FROM {call}")
             copy = seconds(lambda: bench.con.execute("CREATE OR REPLACE TABLE copied AS FROM t"))
             rest = spent["judge"] - spent["build"] - spent["nearest"]
             row(

@@ -1,6 +1,6 @@
 """A k-d tree for each group, over its distinct rows.
 
-A node is cut at the middle of its widest side, which copes with skewed data and keeps equal
+A node is cut near the middle of its widest side, which copes with skewed data and keeps equal
 rows together, so that they collapse into one weighted point. The tree and the order of its
 points depend on the rows' values alone, never on the order in which they arrive.
 """
@@ -118,8 +118,7 @@ def _grow(
             elif end - start <= _LEAF_ROWS:
                 _sort_leaf(columns, order, is_copy, start, end)
             else:
-                pivot = 0.5 * (low + high)
-                pivot = pivot if pivot > low else high
+                pivot = _pivot(columns[side, start:end], low, high)
                 middle = _partition(columns, order, scratch, start, end, side, pivot)
                 child = roots + 2 * middle if cut_once else free
                 nodes[node, CHILD] = child
@@ -186,6 +185,17 @@ def _ends(columns: Array, column: int, start: int, end: int) -> tuple[float, flo
         value = columns[column, np.uint64(row)]
         low, high = value if value < low else low, value if value > high else high
     return low, high
+
+
+@helper
+def _pivot(keys: Array, low: float, high: float) -> float:
+    """The middle, moved toward the fuller side if the other would be nearly empty."""
+    middle, below = 0.5 * (low + high), 0
+    for row in range(len(keys)):
+        below += keys[row] < middle
+    if not 0.3 * len(keys) <= below <= 0.7 * len(keys):
+        middle += 0.35 * ((high if 2 * below < len(keys) else low) - middle)
+    return middle if middle > low else high
 
 
 @helper
