@@ -1,6 +1,6 @@
 """Puts each group's columns on one scale, without losing digits or making noise into signal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from .. import parallel
 from ..detector import Model, per_group
 from ..groups import Array, Groups, Rows
+from ..parallel import Result
 from ..tolerance import SD_PER_MEAN_DEVIATION
 from . import noise, skew
 from .table import Table
@@ -15,6 +16,7 @@ from .table import Table
 #: Scaled values stay in this range, where their squared differences neither overflow nor vanish.
 _SMALLEST, _LARGEST = 1e-130, 1e150
 _MICROSECONDS = 1e6
+_FEW_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def fit(table: Table, method: str, for_others: bool) -> tuple[list[Scale], Rows]
         copies = Rows(repeated, Groups.of_sizes(sizes))
         return Scale(origin, shift, spread, step, knee, extent, copies)
 
-    return parallel.each(fit_column, range(len(scaled))), Rows(scaled.T, table.groups)
+    return _each_column(fit_column, table), Rows(scaled.T, table.groups)
 
 
 def apply(scales: Sequence[Scale], table: Table) -> Rows:
@@ -101,8 +103,14 @@ def apply(scales: Sequence[Scale], table: Table) -> Rows:
         scale.apply(centred, table.groups)
         centred[np.isinf(table.numbers[index])] = np.nan
 
-    parallel.each(apply_column, range(len(scales)))
+    _each_column(apply_column, table)
     return Rows(scaled.T, table.groups)
+
+
+def _each_column(task: Callable[[int], Result], table: Table) -> list[Result]:
+    """On short columns, threads would only wait for each other's hold on the interpreter."""
+    columns = range(len(table.numbers))
+    return parallel.each(task, columns) if len(table.ids) > _FEW_ROWS else list(map(task, columns))
 
 
 def _fit(table: Table, method: str, for_others: bool, out: Array) -> Scale:
