@@ -20,7 +20,7 @@ Columns = Mapping[str, str | None]
 
 #: Where the columns are not listed, a row travels whole under this name.
 _ROW = "outlier row"
-_DISGUISE = "__outlier_"
+_DISGUISE, _BLAME = "__outlier_", "__outlier_blame"
 _NAMING = ("columns", "name", "name_if_given", "number_or_name", "names", "levels")
 _KEYS = ("per", "peers", "entity")
 
@@ -135,7 +135,7 @@ class _Call:
         self._check(options)
 
         resolver = Resolver(self.oracle, lambda name: self._read(name, name == options["source"]))
-        query = resolver.resolve(parse(written))[0]
+        query = resolver.resolve(_with_blame_in_place(parse(written)))[0]
         query.set("with_", exp.With(expressions=resolver.ctes))
         translated(query, self.dialect)  # A query is changed in place.
         if not self.listed:
@@ -222,6 +222,18 @@ class _Call:
         return exp.select(*(value.as_(own, quoted=True) for own, value in values.items())).from_(
             table
         ), shape
+
+
+def _with_blame_in_place(query: exp.Expr) -> exp.Expr:
+    """A rule's reason reads a column of structs. As a lambda's parameter, they expand away."""
+    for facts in [each for each in query.find_all(exp.Alias) if each.alias == _BLAME]:
+        facts.pop()
+        use = next(each for each in query.find_all(exp.Column) if each.name == _BLAME)
+        reason = use.find_ancestor(exp.Case).args["default"]  # type: ignore[union-attr]
+        reason.replace(
+            parse(f"list_transform([{text(facts.this)}], lambda {_BLAME}: {text(reason)})[1]")
+        )
+    return query
 
 
 def _flat(names: object) -> list[str]:

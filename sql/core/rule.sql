@@ -31,7 +31,8 @@ $sql$, '@', gap);
 
 -- The rest of a rule's statement, from __outlier_compared with a {score} for each column. `total`
 -- is the row's score, and `reason` may read __outlier_blame: the facts of the column that scores
--- highest, among them any `more_facts`. The call holds `needed`.
+-- highest, among them any `more_facts`. The call holds `needed`. The facts are a column, since
+-- DuckDB would set up a lambda anew for each batch of rows.
 CREATE MACRO outlier._judged(call, total, cut, reason, more_facts) AS $sql$
     __outlier_scored AS (
         SELECT *,
@@ -57,14 +58,20 @@ CREATE MACRO outlier._judged(call, total, cut, reason, more_facts) AS $sql$
                 WHEN __outlier_peers IS NULL THEN 'Not judged: its group is not in the baseline'
                 WHEN __outlier_flag IS NULL
                     THEN outlier._too_few(${call['needed']}, ${call['baseline'] IS NOT NULL})
-                ELSE list_transform(list_value(CASE [[columns:
-                    WHEN outlier._reaches({score}, __outlier_highest) THEN struct_pack(
-                        name := {name}, kind := outlier._kind({raw}), number := {number},
-                        rest := {rest}, origin := {origin}, centre := {centre} * {unit},
-                        gap := {deviation} * {unit} ${more_facts})]] END),
-                    lambda __outlier_blame: ${reason})[1]
+                ELSE ${reason}
             END END AS __outlier_reason
-        FROM (SELECT *, greatest([[columns,: {score}]]) AS __outlier_highest FROM __outlier_flagged)
+        FROM (
+            SELECT *, CASE [[columns:
+                WHEN __outlier_flag AND outlier._reaches({score}, __outlier_highest)
+                THEN struct_pack(
+                    name := {name}, kind := outlier._kind({raw}), number := {number},
+                    rest := {rest}, origin := {origin}, centre := {centre} * {unit},
+                    gap := {deviation} * {unit} ${more_facts})]] END AS __outlier_blame
+            FROM (
+                SELECT *, greatest([[columns,: {score}]]) AS __outlier_highest
+                FROM __outlier_flagged
+            )
+        )
     )
     ${outlier._verdicts('__outlier_explained')} ${outlier._finish()}
 $sql$;
