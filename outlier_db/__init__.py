@@ -10,7 +10,7 @@ if not Path(__file__).with_name("udfs").is_dir():
 from .facade import Outliers, register
 
 __all__ = ["Outliers", "compile", "register"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def compile(
