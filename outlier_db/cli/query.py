@@ -36,13 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
         except ValueError as error:
             raise UsageError(error) from None
         result = con.sql(arguments.query)
-        is_query = bool(statements) and statements[-1].type == duckdb.StatementType.SELECT
-        if result is None or not (
-            is_query or arguments.out or len(result)
-        ):  # As after CREATE VIEW.
+        if result is None:
             return 0
         if arguments.out:
             write(result, arguments.out)
-        else:  # Reasons are worth reading whole, so no column is cut to fit the terminal.
+        elif statements[-1].type == duckdb.StatementType.SELECT or len(result):
+            # Reasons are worth reading whole, so no column is cut to fit the terminal.
             result.show(max_rows=arguments.show, max_width=10_000, max_col_width=1_000)
     return 0

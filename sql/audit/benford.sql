@@ -70,7 +70,8 @@ CREATE MACRO outlier._digit_counts(call) AS $sql$
                         ELSE '{number} <> 0' END}
                 THEN outlier._two_digits({raw}, {scaled}) ${outlier._digit_of(call)} END AS digit
             FROM (
-                SELECT *, exp(ln(10) * (1 + (400 + log10(abs({number}))) % 1)) AS {scaled}
+                SELECT *, CASE WHEN isfinite({number}) AND {number} <> 0
+                    THEN exp(ln(10) * (1 + (400 + log10(abs({number}))) % 1)) END AS {scaled}
                 FROM (SELECT *, {#} AS __outlier_place, outlier._amount({raw}, {name}) AS {number}
                       FROM __outlier_raw)
             )
@@ -107,7 +108,8 @@ CREATE MACRO outlier._amount(x, name) AS
          WHEN x IS NOT NULL THEN error(concat('Column "', name, '" is ', typeof(x), ' (such as ''',
              left(x::VARCHAR, 40), '''), not amounts. Cast it in a view or CTE.')) END;
 
--- Logarithms misplace the digits of an amount that is all but round, so its spelling decides those.
+-- `scaled` is the amount moved to between 10 and 100. Logarithms misplace the digits of one that is
+-- all but round, so its spelling decides those.
 CREATE MACRO outlier._two_digits(x, scaled) AS
     CASE WHEN abs(scaled - round(scaled)) > 1e-3 THEN floor(scaled)::INTEGER
          ELSE outlier._spelled_digits(x) END;

@@ -15,8 +15,8 @@ $sql$;
 
 -- Rewrites each column by a plain expression of the `summary`'s statistics, {x} and {deviation}.
 CREATE MACRO outlier._rescale(arguments, summary, value) AS
-list_transform([struct_insert(arguments, summary := summary)], lambda call: outlier._render(call,
-    $sql$
+list_transform([struct_insert(arguments, summary := summary)],
+lambda call: outlier._render(call, $sql$
     ${outlier._start(call, false)},
     ${outlier._statistics(call, false)},
     __outlier_cleaned AS (

@@ -1,7 +1,8 @@
 -- The bridge for imputers that run in Python; see bridge.sql.
 --
 -- For each cell that it fills, the UDF returns an estimate or a donor row. A donor's value is
--- fetched here, so it keeps its type and every digit.
+-- fetched here, so it keeps its type and every digit. A join in place of that subquery would be
+-- estimated as huge, and DuckDB would then hash the whole source.
 
 -- `copies` says that numbers, too, come from donors.
 CREATE MACRO outlier._bridge_fills(arguments, copies, tables := NULL) AS

@@ -52,6 +52,16 @@ def test_digits_are_those_of_the_decimal_number(db, value, digits):
         assert sum(found["expected_share"]) == pytest.approx(1)
 
 
+def test_any_amount_has_the_digits_that_it_is_written_with(settable_db):
+    random = np.random.default_rng(0)
+    amounts = (10 ** random.uniform(-2, 9, 5000)).round(2)
+    settable_db.table(x=[*amounts, 0, np.inf, 5e-324])
+    settable_db.con.execute("SET ieee_floating_point_ops = false")
+    written = [int(f"{each:.14e}".replace(".", "")[:2]) for each in [*amounts, 5e-324]]
+    found = run(settable_db, "benford_digits", digits="first_two")
+    assert found["count"] == np.bincount(written, minlength=100)[10:].tolist()
+
+
 @pytest.mark.parametrize("digits", ["first", "second", "first_two"])
 def test_the_verdict_allows_for_the_sample_size(db, digits):
     random = np.random.default_rng(0)
