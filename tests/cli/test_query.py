@@ -3,7 +3,6 @@ import sys
 
 import duckdb
 
-from outlier_db.cli import main
 from tests.support import EXAMPLE, ROOT
 
 FLAGGED = (
@@ -36,10 +35,10 @@ def test_a_file_that_the_query_reads_is_not_replaced(command, tmp_path):
     assert path.read_text() == "x\n1\n2\n"
 
 
-def test_a_statement_without_a_result_prints_nothing_and_runs_once(path, capsys):
-    assert main(["sql", "--db", str(path), "CREATE VIEW v AS FROM t"]) == 0
-    assert capsys.readouterr().out == ""
-    assert main(["sql", "--db", str(path), "INSERT INTO t VALUES (7777)"]) == 0
+def test_a_statement_without_a_result_prints_nothing_and_runs_once(command, path):
+    created = command("sql", "--db", path, "CREATE VIEW v AS FROM t")
+    assert (created.status, created.out) == (0, "")
+    assert command("sql", "--db", path, "INSERT INTO t VALUES (7777)").status == 0
     with duckdb.connect(path) as con:
         assert con.sql("SELECT count(*) FROM v WHERE x = 7777").fetchall() == [(1,)]
 
